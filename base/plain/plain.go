@@ -1,0 +1,52 @@
+// Package plain keeps text from files and servers as nothing but text.
+package plain
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode turns a text file's bytes into UTF-8, going by its byte order mark, which it drops.
+func Decode(data []byte) []byte {
+	// The decoders replace what they cannot read, and so never fail.
+	text, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	return text
+}
+
+// Text makes s safe for a terminal: no escape sequence, control character or
+// direction override is left. Line feeds stay, and a tab becomes spaces.
+func Text(s string) string {
+	if isPrintableASCII(s) {
+		return s
+	}
+	s = ansi.Strip(strings.ToValidUTF8(s, "\uFFFD"))
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(s, "\t", "    "))
+}
+
+// Line is Text on one line, with each run of white space as one space.
+func Line(s string) string {
+	return strings.Join(strings.Fields(Text(s)), " ")
+}
+
+// Cut shortens s to at most width terminal cells, ending in … if it had to.
+func Cut(s string, width int) string {
+	return ansi.Truncate(s, width, "…")
+}
+
+func isPrintableASCII(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; (c < ' ' && c != '\n') || c > '~' {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,123 @@
+// Package safefile reads files within a limit, and replaces them whole or not at all.
+package safefile
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/gofrs/flock"
+
+	"patchbay/base/model"
+)
+
+const (
+	lockWait = 60 * time.Second
+	maxLinks = 40
+)
+
+// Read returns a file's bytes, or model.TooLarge past limit. A missing file is fs.ErrNotExist.
+func Read(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	// Opening a named pipe would wait for ever.
+	if !info.Mode().IsRegular() {
+		return nil, model.Errorf(model.BadRequest, "%s is not a regular file", path)
+	}
+	if info.Size() > limit {
+		return nil, model.Errorf(model.TooLarge, "%s is larger than the limit of %s", path, humanize.IBytes(uint64(limit)))
+	}
+	return os.ReadFile(path)
+}
+
+// Write replaces a file atomically and durably. It follows a symlink to its target and
+// keeps an existing file's mode; a new file gets mode, in folders as private as it is.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, mode, true)
+}
+
+// WriteCache is Write for a private file that can be made again, so it does not wait for the disk.
+func WriteCache(path string, data []byte) error {
+	return replace(path, data, 0o600, false)
+}
+
+func replace(path string, data []byte, mode fs.FileMode, durable bool) error {
+	path = target(path)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, mode|0o700|(mode&0o044)>>2); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	err = errors.Join(err, temp.Chmod(mode))
+	if err == nil && durable {
+		err = temp.Sync()
+	}
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
+}
+
+// target follows symlinks, also one whose target does not exist yet.
+func target(path string) string {
+	for range maxLinks {
+		link, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(link) {
+			dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				break
+			}
+			link = filepath.Join(dir, link)
+		}
+		path = link
+	}
+	return path
+}
+
+// rename retries on Windows, where it fails while another program has the file open.
+func rename(from, to string) error {
+	err := os.Rename(from, to)
+	for try := 0; err != nil && runtime.GOOS == "windows" && try < 20; try++ {
+		time.Sleep(25 * time.Millisecond)
+		err = os.Rename(from, to)
+	}
+	return err
+}
+
+// Lock takes a lock that all patchbay processes share. The file at path serves only as the lock.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	wait, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(wait, 3*time.Millisecond); err != nil {
+		if ctx.Err() == nil && wait.Err() != nil {
+			return nil, model.Errorf(model.Conflict, "another patchbay has held %s for %s", path, lockWait).
+				WithFix("let it finish or end it, then try again")
+		}
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
