@@ -1,0 +1,170 @@
+// Package proc runs other programs so that none of them, and none of their children, outlives patchbay.
+package proc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+const (
+	exitGrace      = 500 * time.Millisecond  // after its stdin closes
+	terminateGrace = 1500 * time.Millisecond // after it is told to end
+	drainGrace     = time.Second             // for output after the last process is gone
+	maxOutput      = 16 << 20
+)
+
+// Spec says what to run. No shell is involved.
+type Spec struct {
+	Command string // looked up on the PATH of Env
+	Args    []string
+	Env     Env // the whole environment
+	Dir     string
+}
+
+// Process is a running program in a process group of its own.
+// Its owner reads Stdout and Stderr to their end and closes them.
+type Process struct {
+	Stdin, Stdout, Stderr *os.File
+
+	cmd    *exec.Cmd
+	group  group
+	exited chan struct{} // the program itself has ended
+	done   chan struct{} // and so has all that it started
+	err    error
+}
+
+// Start runs a program with pipes for its three streams.
+func Start(spec Spec) (*Process, error) {
+	path, err := LookPath(spec.Command, spec.Env, spec.Dir)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := command(path, spec.Args)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Env, cmd.Dir = spec.Env.List(), spec.Dir
+
+	p := &Process{cmd: cmd, exited: make(chan struct{}), done: make(chan struct{})}
+	stdin, inW, inErr := os.Pipe()
+	outR, stdout, outErr := os.Pipe()
+	errR, stderr, errErr := os.Pipe()
+	defer closeAll(stdin, stdout, stderr)
+	p.Stdin, p.Stdout, p.Stderr = inW, outR, errR
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	if err = errors.Join(inErr, outErr, errErr); err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		if p.group, err = adopt(cmd.Process); err != nil {
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+		}
+	}
+	if err != nil {
+		closeAll(p.Stdin, p.Stdout, p.Stderr)
+		return nil, err
+	}
+	go p.reap()
+	return p, nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+// reap waits for the program, then ends whatever it left behind.
+func (p *Process) reap() {
+	p.err = p.cmd.Wait()
+	close(p.exited)
+	p.group.sweep()
+	_ = p.Stdin.Close()
+	// A process that left the group may hold the pipes open for ever.
+	deadline := time.Now().Add(drainGrace)
+	_ = p.Stdout.SetReadDeadline(deadline)
+	_ = p.Stderr.SetReadDeadline(deadline)
+	close(p.done)
+}
+
+// Wait returns how the program ended, once its whole group is gone.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+// Stop closes stdin, then terminates the group, then kills it, and returns when it is gone.
+func (p *Process) Stop() {
+	_ = p.Stdin.Close()
+	if p.exitsWithin(exitGrace) {
+		<-p.done
+		return
+	}
+	p.terminate()
+}
+
+func (p *Process) terminate() {
+	if !p.exitsWithin(0) {
+		p.group.terminate()
+		if !p.exitsWithin(terminateGrace) {
+			p.group.kill()
+		}
+	}
+	<-p.done
+}
+
+func (p *Process) exitsWithin(wait time.Duration) bool {
+	select {
+	case <-p.exited:
+	case <-time.After(wait):
+	}
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Output runs a program to its end with an empty stdin, and returns the first 16 MiB of each stream.
+// A non-zero exit is an *exec.ExitError. When ctx ends, so does the program, and the error is ctx's.
+func Output(ctx context.Context, spec Spec) (stdout, stderr []byte, err error) {
+	p, err := Start(spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	_ = p.Stdin.Close()
+	defer context.AfterFunc(ctx, p.terminate)()
+	var streams sync.WaitGroup
+	streams.Go(func() { stdout = collect(p.Stdout) })
+	stderr = collect(p.Stderr)
+	streams.Wait()
+	if err = p.Wait(); err != nil && ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	return stdout, stderr, err
+}
+
+func collect(stream *os.File) []byte {
+	defer stream.Close()
+	var out bytes.Buffer
+	_, _ = io.CopyN(&out, stream, maxOutput)
+	_, _ = io.Copy(io.Discard, stream)
+	return out.Bytes()
+}
+
+// ExitText words the result of Wait: "exit status 127", "signal: killed".
+func ExitText(err error) string {
+	if err == nil {
+		return "exit status 0"
+	}
+	return fmt.Sprint(err)
+}
