@@ -1,0 +1,61 @@
+package card
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"patchbay/base/plain"
+	"patchbay/theme"
+)
+
+// Frame draws the border of a card, with text set into its rules.
+type Frame struct {
+	Width int
+	Style theme.Style
+}
+
+// Inner is the width left for rows.
+func (f Frame) Inner() int { return max(f.Width-4, 1) }
+
+// Top is the first rule.
+func (f Frame) Top(left, right string) string { return f.Rule("╭", left, right, "╮") }
+
+// Bottom is the last rule.
+func (f Frame) Bottom(left, right string) string { return f.Rule("╰", left, right, "╯") }
+
+// Divider parts two groups of rows.
+func (f Frame) Divider() string {
+	side := f.Style.Render("│")
+	return Fit(side+" "+theme.Faint.Render(strings.Repeat("┄", f.Inner()))+" "+side, f.Width)
+}
+
+// Rule is a line between two corners. When both texts do not fit, the left one is cut first.
+func (f Frame) Rule(start, left, right, end string) string {
+	room := f.Width - 4
+	if right != "" && room >= 8 {
+		right = " " + plain.Cut(right, max(room-14, room/2-2)) + " "
+	} else {
+		right = ""
+	}
+	if room -= ansi.StringWidth(right); left != "" && room > 3 {
+		left = " " + plain.Cut(left, room-3) + " "
+	} else {
+		left = ""
+	}
+	dashes := strings.Repeat("─", max(room-ansi.StringWidth(left), 0))
+	return Fit(f.Style.Render(start+"─")+left+f.Style.Render(dashes)+right+f.Style.Render("─"+end), f.Width)
+}
+
+// Rows puts the sides around rendered rows.
+func (f Frame) Rows(rows []string) []string {
+	side := f.Style.Render("│")
+	framed := make([]string, len(rows))
+	for i, row := range rows {
+		framed[i] = side + " " + Fit(row, f.Inner()) + " " + side
+		if f.Width <= 4 {
+			framed[i] = Fit(row, f.Width)
+		}
+	}
+	return framed
+}
