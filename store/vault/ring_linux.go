@@ -1,0 +1,81 @@
+package vault
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/99designs/keyring"
+	"github.com/godbus/dbus"
+
+	"patchbay/base/home"
+	"patchbay/store/vault/nobus"
+)
+
+const (
+	reachFix  = "run patchbay in your desktop session, or give it that session's " + nobus.Address
+	unlockFix = "unlock your login keyring, and try again"
+
+	secretService = "org.freedesktop.secrets"
+)
+
+// keyringEnv is the child's environment. Agent clients often strip the bus address,
+// so the bus is also looked for in its usual place.
+func keyringEnv() ([]string, error) {
+	address := home.Getenv(nobus.Address)
+	if address == "" || strings.HasPrefix(address, "autolaunch:") {
+		socket := filepath.Join(cmp.Or(home.Getenv("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid())), "bus")
+		if !exists(socket) {
+			return nil, errNoKeyring
+		}
+		address = "unix:path=" + socket
+	}
+	return []string{nobus.Address + "=" + address, "HOME=" + os.Getenv("HOME")}, nil
+}
+
+// openRing opens and unlocks the default collection. The library cannot tell which that is,
+// nor a locked one from an empty one, so the bus is asked.
+func openRing(answered func()) (ring, error) {
+	bus, err := dbus.SessionBus()
+	if err != nil {
+		return nil, errNoKeyring
+	}
+	var collection dbus.ObjectPath
+	err = bus.Object(secretService, "/org/freedesktop/secrets").Call("org.freedesktop.Secret.Service.ReadAlias", 0, "default").Store(&collection)
+	if refusal, ok := errors.AsType[dbus.Error](err); ok && refusal.Name == "org.freedesktop.DBus.Error.ServiceUnknown" || collection == "/" {
+		return nil, errNoKeyring
+	}
+	if err != nil {
+		return nil, err
+	}
+	answered()
+
+	// A path writes an odd byte as _xx, and the library compares the decoded name.
+	name := path.Base(string(collection))
+	if decoded, err := url.PathUnescape(strings.ReplaceAll(name, "_", "%")); err == nil {
+		name = decoded
+	}
+	r, err := keyring.Open(keyring.Config{
+		LibSecretCollectionName: name,
+		AllowedBackends:         []keyring.BackendType{keyring.SecretServiceBackend},
+	})
+	if err != nil {
+		return nil, err
+	}
+	locked := func() bool {
+		state, err := bus.Object(secretService, collection).GetProperty("org.freedesktop.Secret.Collection.Locked")
+		return err == nil && state.Value() == true
+	}
+	if locked() {
+		// Listing is the library's only way to raise the unlock dialog for a whole collection.
+		if _, _ = r.Keys(); locked() {
+			return nil, errLocked
+		}
+	}
+	return r, nil
+}
