@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -28,7 +29,8 @@ func ReadResult(result model.Result) *Text {
 		case "content", "contents", "messages":
 			known = true
 			for _, part := range jsonrpc.Members(value) {
-				r.part(gjson.ParseBytes(part))
+				// A view, not a copy: nobody changes a result.
+				r.part(gjson.Parse(unsafe.String(unsafe.SliceData(part), len(part))))
 			}
 		case "structuredContent":
 			known, structured = true, value
