@@ -1,0 +1,153 @@
+package ui
+
+import (
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"patchbay/base/plain"
+	"patchbay/theme"
+)
+
+// Width measures one line in terminal cells.
+func Width(line string) int { return ansi.StringWidth(line) }
+
+// Height counts lines. Empty text has none.
+func Height(text string) int {
+	if text == "" {
+		return 0
+	}
+	return strings.Count(text, "\n") + 1
+}
+
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
+
+// Pad cuts or fills one line to exactly width cells.
+func Pad(line string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	if Width(line) > width {
+		line = plain.Cut(line, width)
+	}
+	return line + spaces(width-Width(line))
+}
+
+// Fit cuts or fills text to exactly this size.
+func Fit(text string, width, height int) string {
+	return strings.Join(fitLines(text, width, height), "\n")
+}
+
+func fitLines(text string, width, height int) []string {
+	lines := make([]string, max(height, 0))
+	for i := range lines {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		lines[i] = Pad(line, width)
+	}
+	return lines
+}
+
+// Wrap breaks styled text into lines of at most width cells.
+func Wrap(text string, width int) string { return lipgloss.Wrap(text, max(width, 2), "") }
+
+// Hang wraps text after a prefix, with its later lines under its first.
+func Hang(prefix, text string, width int) string {
+	indent := Width(prefix)
+	return prefix + strings.ReplaceAll(Wrap(text, width-indent), "\n", "\n"+spaces(indent))
+}
+
+// Spread puts left and right at the two ends of a line. Left gives way first.
+func Spread(left, right string, width int) string {
+	room := width - Width(right) - 1
+	if right == "" || room < min(Width(left), width/3) {
+		return Pad(left, width)
+	}
+	return Pad(left, room) + " " + right
+}
+
+// Beside joins two blocks side by side, with gap cells between them. Left must be of even width, as Fit makes it.
+func Beside(left string, gap int, right string) string {
+	return lipgloss.JoinHorizontal(lipgloss.Top, left, spaces(gap), right)
+}
+
+// Sections joins the blocks that are not empty, with a blank line between them.
+func Sections(blocks ...string) string { return join(blocks, "\n\n") }
+
+// Lines joins the blocks that are not empty, one under the other.
+func Lines(blocks ...string) string { return join(blocks, "\n") }
+
+// Dotted joins the facts that are not empty on one line.
+func Dotted(facts ...string) string { return join(facts, theme.Muted.Render(theme.Separator)) }
+
+func join(parts []string, separator string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// Center puts a block in the middle of an area, a little above it, where the eye looks.
+func Center(text string, width, height int) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = spaces((width-Width(line))/2) + line
+	}
+	return Fit(strings.Repeat("\n", max(height-len(lines), 0)*2/5)+strings.Join(lines, "\n"), width, height)
+}
+
+// Box is a rounded frame. It takes 4 cells of the width and 2 of the height.
+type Box struct {
+	Title   string // in the top edge
+	Corner  string // in the bottom edge, at the right
+	Focused bool
+}
+
+// Render frames body at exactly this size.
+func (b Box) Render(body string, width, height int) string {
+	if width < 8 || height < 3 {
+		return Fit(body, width, height)
+	}
+	edge := theme.Faint
+	if b.Focused {
+		edge = theme.Accent
+	}
+	label := func(text string) (string, string) {
+		if text != "" {
+			text = " " + plain.Cut(text, width-6) + " "
+		}
+		return text, strings.Repeat("─", max(width-3-Width(text), 0))
+	}
+	title, top := label(b.Title)
+	corner, bottom := label(b.Corner)
+	side := edge.Render("│")
+	lines := []string{edge.Render("╭─") + title + edge.Render(top+"╮")}
+	for _, line := range fitLines(body, width-4, height-2) {
+		lines = append(lines, side+" "+line+" "+side)
+	}
+	return strings.Join(append(lines, edge.Render("╰"+bottom)+corner+edge.Render("─╯")), "\n")
+}
+
+// Overlay draws front over back with its corner at x, y, and fades what stays of back.
+func Overlay(back, front string, x, y int) string {
+	lines := strings.Split(ansi.Strip(back), "\n")
+	over := strings.Split(front, "\n")
+	for i, line := range lines {
+		if i < y || i >= y+len(over) {
+			lines[i] = theme.Faint.Render(line)
+			continue
+		}
+		left := Pad(ansi.Truncate(line, x, ""), x)
+		room := Width(line) - x - Width(over[i-y])
+		right := ansi.TruncateLeft(line, Width(line)-room, "")
+		if Width(right) > room { // a wide character lies across the edge
+			right = " " + ansi.TruncateLeft(right, 2, "")
+		}
+		lines[i] = theme.Faint.Render(left) + over[i-y] + theme.Faint.Render(right)
+	}
+	return strings.Join(lines, "\n")
+}
