@@ -30,7 +30,7 @@ func (f *Field) Assign(object json.RawMessage, pairs []string) (json.RawMessage,
 		if path == nil {
 			return nil, model.Errorf(model.Usage, "the tool has no argument %q", name).WithFix("%s", f.usage())
 		}
-		value, err := path[len(path)-1].values(texts[name])
+		value, err := path[len(path)-1].Values(texts[name])
 		if err != nil {
 			return nil, model.Errorf(model.Usage, "%s %w", name, err)
 		}
@@ -83,7 +83,8 @@ func (f *Field) path(name string) []*Field {
 	return nil
 }
 
-func (f *Field) values(texts []string) (json.RawMessage, error) {
+// Values is Value for a field that may be given several times, once for each item of an array.
+func (f *Field) Values(texts []string) (json.RawMessage, error) {
 	array := f
 	if at := slices.IndexFunc(f.Variants, func(v *Field) bool { return v.Kind == Array }); at >= 0 {
 		array = f.Variants[at]

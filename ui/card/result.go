@@ -3,6 +3,7 @@ package card
 import (
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strings"
 	"unsafe"
@@ -109,6 +110,12 @@ func Failure(err error) *Text {
 	text := new(Text).Add(theme.Bad, e.Message)
 	if e.Stderr != "" {
 		text.Add(theme.Muted, "stderr: "+strings.ReplaceAll(e.Stderr, "\n", "\n        "))
+	}
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.URLElicitationRequired {
+		for _, question := range jsonrpc.Members(jsonrpc.Get(refusal.Data, "elicitations")) {
+			text.Add(theme.Plain, jsonrpc.String(jsonrpc.Get(question, "message")))
+			text.Add(theme.Info, "fix: visit "+jsonrpc.String(jsonrpc.Get(question, "url"))+" and call again")
+		}
 	}
 	if e.Fix != "" {
 		text.Add(theme.Info, "fix: "+e.Fix)
