@@ -18,7 +18,9 @@ type Workspace struct {
 	// Membership is what the signed-in person is there, such as owner or member.
 	Membership []string `json:"membership,omitempty"`
 	Demo       bool     `json:"demo,omitempty"`
-	Current    bool     `json:"current"`
+	// SignedOut marks a workspace that is known only by a credential that patchbay holds.
+	SignedOut bool `json:"signedOut,omitempty"`
+	Current   bool `json:"current"`
 }
 
 // Local reports whether this is the org's own workspace.
@@ -89,4 +91,13 @@ type Catalog struct {
 	Version    string      `json:"version"`
 	Operations []Operation `json:"operations"`
 	Excluded   []Exclusion `json:"excluded"`
+}
+
+// Tools returns the operations as tools that have their ids for names.
+func (c Catalog) Tools() []Tool {
+	tools := make([]Tool, len(c.Operations))
+	for i, operation := range c.Operations {
+		tools[i] = operation.Tool()
+	}
+	return tools
 }

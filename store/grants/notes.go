@@ -31,6 +31,8 @@ type Known struct {
 	model.Connection
 	// API is the only address that the credential may go to. It is empty for a saved local key.
 	API string `json:"api,omitempty"`
+	// Slug names its workspace while nobody is signed in.
+	Slug string `json:"slug,omitempty"`
 	// ClientID is an OAuth link's registered client, by which its consent is found.
 	ClientID string `json:"clientId,omitempty"`
 }
