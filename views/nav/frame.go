@@ -43,12 +43,14 @@ func (h *Host) frame() string {
 	if h.width < leastWidth || h.height < leastHeight {
 		return ui.Center(ui.Wrap("The window is too small.", h.width), h.width, h.height)
 	}
-	width, height := h.width-2*margin, h.height-headHeight-footHeight
+	width := h.width - 2*margin
+	offer := h.offerLine(width)
+	height := h.height - headHeight - footHeight - ui.Height(offer)
 	base := h.base()
 	trail := h.trail(width)
 	h.drawn.bodyX, h.drawn.bodyY = margin, headHeight+ui.Height(trail)
 	body := ui.Fit(ui.Lines(trail, h.draw(base, width, height-ui.Height(trail))), width, height)
-	frame := h.tabBar() + "\n " + strings.ReplaceAll(body, "\n", " \n ") + " "
+	frame := h.tabBar() + "\n " + strings.ReplaceAll(ui.Lines(body, offer), "\n", " \n ") + " "
 	if top := h.top(); top != base {
 		frame = h.float(frame, top)
 	}

@@ -59,7 +59,7 @@ func (set keySet) find(name string) (found ui.Key, ok bool) {
 func (h *Host) appKeys() []ui.Key {
 	top := h.top()
 	quit := func() { h.cmds = append(h.cmds, tea.Quit) }
-	var keys []ui.Key
+	keys := h.offerKeys()
 	if len(h.tabs[h.active].stack) > 1 {
 		keys = append(keys, ui.Bind("esc", "back", top.page().Pop))
 	}
