@@ -1,0 +1,162 @@
+package org
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"patchbay/base/model"
+	files "patchbay/store/org"
+)
+
+// roleList picks one of a role's lists.
+type roleList func(*model.Role) *[]string
+
+func connectorList(role *model.Role) *[]string { return &role.MCP }
+
+func skillList(role *model.Role) *[]string { return &role.Skills }
+
+// RoleEdit holds what to change in a role. A nil field stays as it is; a list replaces the old one.
+type RoleEdit struct {
+	Description *string   `json:"-"`
+	MCP         *[]string `json:"mcp"`
+	Skills      *[]string `json:"skills"`
+}
+
+// AddRole creates a role.
+func (o *Org) AddRole(ctx context.Context, id string, change RoleEdit) (role model.Role, err error) {
+	if err := model.CheckID(id); err != nil {
+		return role, err
+	}
+	err = o.edit(ctx, func(tx *transaction) error {
+		file, err := tx.newFile(files.RoleFile, id)
+		if err != nil {
+			return err
+		}
+		role = model.Role{ID: id, Name: id, Tools: []string{}, MCP: []string{}, Skills: []string{}}
+		delete(tx.approved.Roles, id)
+		return tx.changeRole(file, &role, change)
+	})
+	return role, err
+}
+
+// SetRole changes a role. Every id is checked before the file is written.
+func (o *Org) SetRole(ctx context.Context, id string, change RoleEdit) (role model.Role, err error) {
+	err = o.edit(ctx, func(tx *transaction) error {
+		if role, err = tx.Role(id); err != nil {
+			return err
+		}
+		return tx.changeRole(tx.holder(files.RoleFile, id), &role, change)
+	})
+	return role, err
+}
+
+func (tx *transaction) changeRole(file *files.File, role *model.Role, change RoleEdit) error {
+	if change.Description != nil {
+		role.Description = strings.TrimSpace(strings.ToValidUTF8(*change.Description, "\uFFFD"))
+	}
+	for _, list := range []struct {
+		next  *[]string
+		pick  roleList
+		check func(id string) error
+	}{{change.MCP, connectorList, tx.checkListable}, {change.Skills, skillList, tx.org.checkSkill}} {
+		if list.next == nil {
+			continue
+		}
+		ids := distinct(*list.next)
+		for _, id := range ids {
+			// A broken file does not stop the role from keeping what it had.
+			if err := list.check(id); err != nil && (!model.Is(err, model.Conflict) || !slices.Contains(*list.pick(role), id)) {
+				return badReference(err)
+			}
+		}
+		*list.pick(role) = ids
+	}
+	return tx.putRole(file, *role)
+}
+
+// badReference turns a missing thing that a request only refers to into a fault of the request.
+func badReference(err error) error {
+	found := model.AsError(err)
+	if found.Code == model.NotFound {
+		found.Code = model.BadRequest
+	}
+	return found
+}
+
+// RemoveRole deletes a role, unless a team or workflow names it.
+func (o *Org) RemoveRole(ctx context.Context, id string) error {
+	return o.edit(ctx, func(tx *transaction) error {
+		file := tx.byID[fileID{files.RoleFile, id}]
+		if file == nil {
+			_, err := tx.roleFile(id)
+			return err
+		}
+		if paths := o.files.FilesNaming(id); len(paths) > 0 {
+			return model.Errorf(model.InUse, "the role %s is named in %s", id, strings.Join(paths, ", ")).WithFix("take it out there first")
+		}
+		delete(tx.approved.Roles, id)
+		tx.then(file.Delete)
+		return tx.checkSingle(file)
+	})
+}
+
+// SetConnectorRoles makes exactly these roles list a connector.
+func (o *Org) SetConnectorRoles(ctx context.Context, id string, roles []string) error {
+	return o.edit(ctx, func(tx *transaction) error {
+		if err := tx.checkListable(id); err != nil {
+			return err
+		}
+		return tx.listOn(connectorList, id, roles)
+	})
+}
+
+// SetSkillRoles makes exactly these roles list a skill.
+func (o *Org) SetSkillRoles(ctx context.Context, id string, roles []string) error {
+	return o.edit(ctx, func(tx *transaction) error {
+		if err := o.checkSkill(id); err != nil {
+			return err
+		}
+		return tx.listOn(skillList, id, roles)
+	})
+}
+
+// RemoveSkill calls remove, under the org's lock, once no role lists the skill.
+// Without detach, a role that lists it is a refusal.
+func (o *Org) RemoveSkill(ctx context.Context, id string, detach bool, remove func() error) error {
+	return o.edit(ctx, func(tx *transaction) error {
+		if roles := tx.RolesWithSkill(id); len(roles) > 0 && !detach {
+			err := model.Errorf(model.InUse, "the skill %s is used by %s", id, strings.Join(roles, ", ")).
+				WithFix("use --detach to take it off these roles too")
+			err.Roles = roles
+			return err
+		}
+		err := tx.listOn(skillList, id, nil)
+		tx.then(remove)
+		return err
+	})
+}
+
+// listOn makes exactly these roles have id in one of their lists.
+func (tx *transaction) listOn(list roleList, id string, roles []string) error {
+	for _, role := range roles {
+		if _, err := tx.roleFile(role); err != nil {
+			return badReference(err)
+		}
+	}
+	for _, role := range tx.Roles {
+		ids, wanted := list(&role), slices.Contains(roles, role.ID)
+		switch {
+		case slices.Contains(*ids, id) == wanted:
+			continue
+		case wanted:
+			*ids = slices.Concat(*ids, []string{id})
+		default:
+			*ids = lacking(*ids, []string{id})
+		}
+		if err := tx.putRole(tx.holder(files.RoleFile, role.ID), role); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package org
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"patchbay/base/model"
+	"patchbay/base/redact"
+)
+
+// tokenShape matches the tokens that their issuers mark with a prefix.
+var tokenShape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:(?:gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|xox[abpse]-|xapp-|sntry[su]_|lin_api_|ntn_|sbp_|figd_|tvly-|ctx7sk-|AIza)[\w-]{16,}` +
+		`|sk-(?:ant-|proj-|or-)[\w-]{16,}|(?:sk-|fc-|hf_|npm_)[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
+})
+
+// assignment matches name=value and name: value, also in JSON and after an HTTP scheme such as Bearer.
+var assignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\w.-]+)["']?(?:[=:]\s*|\s+)["']?(?:(?i:bearer|basic|token) +)?([^\s"'&;,]+)`)
+})
+
+// urlPassword matches the password in scheme://user:password@host.
+var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`) })
+
+// namesSecret is stricter than redact.IsCredentialName, since a wrong guess here refuses an entry:
+// it goes by whole words, and GIT_AUTHOR_NAME, TOKEN_FILE and AUTH_MODE hold no secret.
+func namesSecret(name string) bool {
+	words := strings.Split(keyName(name), "_")
+	if slices.Contains([]string{"PATH", "FILE", "DIR", "URL", "URI", "HOST", "PORT", "ENDPOINT", "SERVER", "DOMAIN", "ISSUER", "MODE", "TYPE", "METHOD",
+		"PROVIDER", "NAME", "USER", "USERNAME", "EMAIL", "ID", "ENV", "VAR", "SCOPE", "SCOPES", "PREFIX", "TIMEOUT", "LIMIT", "STDIN"}, words[len(words)-1]) ||
+		slices.Contains([]string{"NO", "USE", "SKIP", "ENABLE", "DISABLE", "PUBLIC", "SORT", "PRIMARY", "PROJECT"}, words[0]) && len(words) == 2 {
+		return false
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"AUTH", "AUTHORIZATION", "BEARER", "KEY", "PAT", "PASS", "CREDENTIAL", "CREDENTIALS", "COOKIE"}, word) ||
+			slices.ContainsFunc([]string{"TOKEN", "SECRET", "APIKEY", "PASSWORD", "PASSWD", "PASSPHRASE"}, func(end string) bool { return strings.HasSuffix(word, end) })
+	})
+}
+
+// couldBeSecret rules out what a setting with a credential's name may hold instead: a switch, a count, a path or a reference.
+func couldBeSecret(value string) bool {
+	_, notCount := strconv.ParseUint(value, 10, 16)
+	isPath := strings.Count(value, "/") > 1 && value[0] == '/' && !strings.ContainsAny(value, "+=") || strings.Contains(value, `:\`) ||
+		slices.ContainsFunc([]string{".json", ".pem", ".key", ".txt"}, func(ext string) bool { return strings.HasSuffix(value, ext) })
+	isReference := slices.ContainsFunc([]string{"./", "../", "~/", "http://", "https://", "op://", "--", "{{"},
+		func(start string) bool { return strings.HasPrefix(value, start) })
+	return notCount != nil && !isPath && !isReference && !refersToKey(value) &&
+		!slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "auto", "oauth", "basic", "bearer", "token"}, strings.ToLower(value))
+}
+
+// refersToKey reports whether value holds a ${NAME}, or is a $NAME for a shell to expand.
+func refersToKey(value string) bool {
+	name, forShell := strings.CutPrefix(value, "$")
+	return len(model.Placeholders(value)) > 0 || forShell && name != "" && name == keyName(name)
+}
+
+// secretWithin finds a secret inside a longer text, and the name that the text gives it.
+func secretWithin(text string) (name string, start, end int) {
+	if strings.Contains(text, "@") && strings.Contains(text, "://") {
+		if at := urlPassword().FindStringSubmatchIndex(text); at != nil && !refersToKey(text[at[2]:at[3]]) {
+			return "password", at[2], at[3]
+		}
+	}
+	lower := strings.ToLower(text)
+	named := strings.ContainsAny(text, "=: ") && (redact.IsCredentialName(lower) || strings.Contains(lower, "pass") || strings.Contains(lower, "_pat"))
+	for from := 0; named; {
+		at := assignment().FindStringSubmatchIndex(text[from:])
+		if at == nil {
+			break
+		}
+		name, start, end = text[from+at[2]:from+at[3]], from+at[4], from+at[5]
+		// After a mere space, only a flag names what follows.
+		assigns := name[0] == '-' || strings.ContainsAny(text[from+at[3]:start], "=:")
+		if assigns && namesSecret(name) && couldBeSecret(text[start:end]) {
+			return name, start, end
+		}
+		from += at[3]
+	}
+	if hasLongWord(text) {
+		if at := tokenShape().FindStringIndex(text); at != nil {
+			return "token", at[0], at[1]
+		}
+	}
+	return "", 0, 0
+}
+
+// hasLongWord spares most texts the search for a token, which has at least 20 characters in a row.
+func hasLongWord(text string) bool {
+	const shortestToken = 20
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || r == ' ' || r == '@' }) {
+		if len(word) >= shortestToken && strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) || r == '_' }) {
+			return true
+		}
+	}
+	return false
+}
+
+// keyName writes text as the name of a key: exaApiKey and --exa-api-key give EXA_API_KEY.
+func keyName(text string) string {
+	var name []byte
+	for i := range len(text) {
+		c := text[i]
+		lower, upper, digit := c >= 'a' && c <= 'z', c >= 'A' && c <= 'Z', c >= '0' && c <= '9'
+		startsWord := upper && i > 0 && text[i-1] >= 'a' && text[i-1] <= 'z'
+		if (startsWord || !lower && !upper && !digit) && len(name) > 0 && name[len(name)-1] != '_' {
+			name = append(name, '_')
+		}
+		if lower || upper || digit {
+			name = append(name, c)
+		}
+	}
+	return strings.TrimRight(strings.ToUpper(string(name)), "_")
+}

@@ -1,0 +1,277 @@
+package org
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"patchbay/base/model"
+	files "patchbay/store/org"
+)
+
+// Snapshot is an org at one moment. It is shared, so nothing in it may be changed.
+type Snapshot struct {
+	Connectors []model.Connector // by id
+	Roles      []model.Role      // by id
+	Problems   []*model.Problem
+	Waiting    []model.Change // the changes that wait for `patchbay trust`
+	Guarded    bool           // the org is under git, so outside changes have to wait
+
+	readAt    time.Time
+	all       []*files.File
+	byID      map[fileID]*files.File
+	doubled   map[fileID]*model.Problem // ids that two files hold
+	models    *files.File
+	providers map[string]model.ProviderOverride
+	onDisk    *Snapshot // set where trust has held something back
+}
+
+type fileID struct {
+	kind files.Kind
+	id   string
+}
+
+// Load returns the org as it is on disk. A broken file is among the Problems and hides no other.
+func (o *Org) Load() (*Snapshot, error) {
+	if err := o.checkExists(); err != nil {
+		return nil, err
+	}
+	runnable, _, err := o.withTrust(o.assemble(o.files.ReadAll()))
+	if err != nil {
+		return nil, err
+	}
+	return runnable.OnDisk(), nil
+}
+
+// Runnable returns the org as it may run: in an org under git, without the changes that wait for trust.
+func (o *Org) Runnable() (*Snapshot, error) {
+	if err := o.checkExists(); err != nil {
+		return nil, err
+	}
+	return o.runnable(o.assemble(o.files.ReadAll()))
+}
+
+// Connector returns one runnable connector. It reads a single file when that is named after the id.
+func (o *Org) Connector(id string) (model.Connector, error) {
+	if model.CheckID(id) == nil {
+		if file := o.files.Read(o.files.PlaceOf(files.CatalogFile, id)); file.Connector != nil && file.ID == id {
+			s, _, err := o.withTrust(o.assemble([]*files.File{file}))
+			if err != nil {
+				return model.Connector{}, err
+			}
+			return s.Connector(id)
+		}
+	}
+	s, err := o.Runnable()
+	if err != nil {
+		return model.Connector{}, err
+	}
+	return s.Connector(id)
+}
+
+func (o *Org) assemble(all []*files.File) *Snapshot {
+	s := &Snapshot{readAt: time.Now(), all: all, byID: make(map[fileID]*files.File, len(all)), doubled: map[fileID]*model.Problem{}, models: &files.File{}}
+	for _, file := range all {
+		if file.Problem != nil {
+			s.Problems = append(s.Problems, file.Problem)
+		}
+		if file.Kind == files.ModelsFile {
+			s.models = file
+		} else if file.ID != "" {
+			s.index(file)
+		}
+	}
+	var models model.Models
+	if s.models.Models != nil {
+		models = *s.models.Models
+	}
+	s.providers = models.Providers
+	for _, file := range s.byID {
+		if file.Connector != nil {
+			s.Connectors = append(s.Connectors, *file.Connector)
+		} else if file.Role != nil {
+			role := *file.Role
+			role.Model = models.Roles[role.ID].Model
+			s.Roles = append(s.Roles, role)
+		}
+	}
+	slices.SortFunc(s.Connectors, func(a, b model.Connector) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(s.Roles, func(a, b model.Role) int { return cmp.Compare(a.ID, b.ID) })
+	for _, role := range s.Roles {
+		o.reportDangling(s, role)
+	}
+	return s
+}
+
+// index records which file holds an id. Of two, the one named after it counts, and else the first.
+func (s *Snapshot) index(file *files.File) {
+	id := fileID{file.Kind, file.ID}
+	holder, taken := s.byID[id]
+	if !taken {
+		s.byID[id] = file
+		return
+	}
+	if file.Stem() == file.ID && holder.Stem() != file.ID {
+		holder, file = file, holder
+	}
+	s.byID[id] = holder
+	s.doubled[id] = &model.Problem{
+		Path: file.Path, Line: file.IDLine,
+		Message: fmt.Sprintf("the id %q is also in %s", file.ID, holder.Path),
+		Fix:     "delete one of the files, or give it another id",
+	}
+	s.Problems = append(s.Problems, s.doubled[id])
+}
+
+func (o *Org) reportDangling(s *Snapshot, role model.Role) {
+	file := s.byID[fileID{files.RoleFile, role.ID}]
+	report := func(line int, err error) {
+		// A broken file has its own report.
+		if err != nil && !model.Is(err, model.Conflict) {
+			s.Problems = append(s.Problems, &model.Problem{
+				Path: file.Path, Line: line,
+				Message: fmt.Sprintf("role %s: %v", role.ID, err),
+				Fix:     fmt.Sprintf("take it off the list, here or with `patchbay roles set %s`", role.ID),
+			})
+		}
+	}
+	for _, id := range role.MCP {
+		report(file.MCPLine, s.checkListable(id))
+	}
+	for _, id := range role.Skills {
+		report(file.SkillsLine, o.checkSkill(id))
+	}
+}
+
+// checkListable says why a role cannot list a catalog entry.
+func (s *Snapshot) checkListable(id string) error {
+	if err := model.CheckConnectorID(id); err != nil {
+		return err
+	}
+	_, err := s.connectorFile(id)
+	return err
+}
+
+func (o *Org) checkSkill(id string) error {
+	if err := model.CheckID(id); err != nil {
+		return err
+	}
+	if info, err := os.Stat(o.files.SkillPath(id)); err != nil || !info.Mode().IsRegular() {
+		return model.Errorf(model.NotFound, "the skill %q has no skills/%s/SKILL.md", id, id).WithFix("`patchbay skills list` shows the skills")
+	}
+	return nil
+}
+
+// holder finds the file that holds an id, or else a broken one that is named after it.
+func (s *Snapshot) holder(kind files.Kind, id string) *files.File {
+	if file := s.byID[fileID{kind, id}]; file != nil {
+		return file
+	}
+	for _, file := range s.all {
+		if file.Problem != nil && file.ID == "" && file.Kind == kind && file.Stem() == id {
+			return file
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) connectorFile(id string) (*files.File, error) {
+	file := s.holder(files.CatalogFile, id)
+	switch {
+	case file == nil:
+		return nil, model.Errorf(model.NotFound, "there is no mcp server %q in the catalog", id).WithFix("`patchbay mcp list` shows the connectors")
+	case file.Problem != nil:
+		return nil, file.Problem.Err()
+	case file.Type != "mcp":
+		return nil, model.Errorf(model.NotFound, "%q is a %s entry, not an mcp server", id, file.Type)
+	case file.Connector == nil:
+		return nil, model.Errorf(model.NotFound, "the mcp entry %q has no server: block", id)
+	}
+	return file, nil
+}
+
+func (s *Snapshot) roleFile(id string) (*files.File, error) {
+	file := s.holder(files.RoleFile, id)
+	switch {
+	case file == nil:
+		return nil, model.Errorf(model.NotFound, "there is no role %q", id).WithFix("`patchbay roles list` shows the roles, and `patchbay roles add` makes one")
+	case file.Problem != nil:
+		return nil, file.Problem.Err()
+	}
+	return file, nil
+}
+
+// Connector returns a connector, or says why there is none: NotFound, Conflict for a broken file, or Untrusted.
+func (s *Snapshot) Connector(id string) (model.Connector, error) {
+	if i, ok := slices.BinarySearchFunc(s.Connectors, id, func(c model.Connector, id string) int { return cmp.Compare(c.ID, id) }); ok {
+		return s.Connectors[i], nil
+	}
+	if _, err := s.connectorFile(id); err != nil {
+		return model.Connector{}, err
+	}
+	return model.Connector{}, model.Errorf(model.Untrusted, "the connector %q is new in an org under git, and has not been approved", id).
+		WithFix("review it with `patchbay trust`")
+}
+
+// Role returns a role, or says why there is none.
+func (s *Snapshot) Role(id string) (model.Role, error) {
+	if i, ok := slices.BinarySearchFunc(s.Roles, id, func(r model.Role, id string) int { return cmp.Compare(r.ID, id) }); ok {
+		return s.Roles[i], nil
+	}
+	_, err := s.roleFile(id)
+	return model.Role{}, err
+}
+
+// RolesOf names the roles that list a connector.
+func (s *Snapshot) RolesOf(connector string) []string {
+	return s.rolesListing(connectorList, connector)
+}
+
+// RolesWithSkill names the roles that list a skill.
+func (s *Snapshot) RolesWithSkill(skill string) []string { return s.rolesListing(skillList, skill) }
+
+func (s *Snapshot) rolesListing(list roleList, id string) []string {
+	ids := []string{}
+	for i := range s.Roles {
+		if slices.Contains(*list(&s.Roles[i]), id) {
+			ids = append(ids, s.Roles[i].ID)
+		}
+	}
+	return ids
+}
+
+// Path is the file that holds a catalog entry, or "".
+func (s *Snapshot) Path(connector string) string {
+	if file := s.holder(files.CatalogFile, connector); file != nil {
+		return file.Path
+	}
+	return ""
+}
+
+// Taken reports whether a new connector could not have this id.
+func (s *Snapshot) Taken(id string) bool { return s.inTheWay(files.CatalogFile, id) != nil }
+
+// inTheWay finds a file whose id or name is id. Letter case is ignored, as some file systems do.
+func (s *Snapshot) inTheWay(kind files.Kind, id string) *files.File {
+	if file := s.byID[fileID{kind, id}]; file != nil {
+		return file
+	}
+	for _, file := range s.all {
+		blank := file.ID == "" && file.Problem == nil
+		if file.Kind == kind && !blank && (strings.EqualFold(file.ID, id) || strings.EqualFold(file.Stem(), id)) {
+			return file
+		}
+	}
+	return nil
+}
+
+// Waits reports whether a change to a connector waits for trust.
+func (s *Snapshot) Waits(connector string) bool {
+	return slices.ContainsFunc(s.Waiting, func(c model.Change) bool { return c.Kind == model.ConnectorChange && c.ID == connector })
+}
+
+// OnDisk is the same moment with the changes that wait for trust in place.
+func (s *Snapshot) OnDisk() *Snapshot { return cmp.Or(s.onDisk, s) }
