@@ -25,8 +25,7 @@ type Dirs struct {
 
 // Find returns the home that PATCHBAY_HOME names, or else the user's usual one.
 func Find() (Dirs, error) {
-	if root := Getenv("PATCHBAY_HOME"); root != "" {
-		root, err := Abs(root)
+	if root, err := Root(); root != "" || err != nil {
 		return At(root), err
 	}
 	user, err := os.UserHomeDir()
@@ -40,6 +39,14 @@ func Find() (Dirs, error) {
 		State:    state,
 		Cache:    cache,
 	}, nil
+}
+
+// Root is PATCHBAY_HOME as an absolute path, or "" where it is not set.
+func Root() (string, error) {
+	if root := Getenv("PATCHBAY_HOME"); root != "" {
+		return Abs(root)
+	}
+	return "", nil
 }
 
 // At returns the home that keeps everything under the absolute path root.

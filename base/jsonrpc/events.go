@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// eventReadSize is small because each HTTP call has a stream of its own.
+const eventReadSize = 4 << 10
+
 // Event is one server-sent event.
 type Event struct {
 	Name string // empty or "message" for a JSON-RPC message
@@ -23,8 +26,11 @@ type EventReader struct {
 
 // NewEventReader reads from in, and refuses an event past limit with an *OversizeError.
 func NewEventReader(in io.Reader, limit int) *EventReader {
-	return &EventReader{lines: NewLineReader(in, limit)}
+	return &EventReader{lines: newLineReader(in, limit, eventReadSize)}
 }
+
+// Resume goes on with another stream, and keeps LastID and Retry.
+func (r *EventReader) Resume(in io.Reader) { r.lines = newLineReader(in, r.lines.limit, eventReadSize) }
 
 // Next returns the next event that has data. An event that the stream's end cuts short is dropped.
 func (r *EventReader) Next() (Event, error) {

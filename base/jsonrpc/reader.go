@@ -35,8 +35,10 @@ type LineReader struct {
 }
 
 // NewLineReader reads from in.
-func NewLineReader(in io.Reader, limit int) *LineReader {
-	return &LineReader{in: bufio.NewReaderSize(in, readSize), limit: limit}
+func NewLineReader(in io.Reader, limit int) *LineReader { return newLineReader(in, limit, readSize) }
+
+func newLineReader(in io.Reader, limit, buffer int) *LineReader {
+	return &LineReader{in: bufio.NewReaderSize(in, buffer), limit: limit}
 }
 
 // Next returns the next line without its line end. The caller owns the bytes.
@@ -55,7 +57,7 @@ func (r *LineReader) Next() ([]byte, error) {
 			return r.finish(part, err)
 		}
 		if len(line)+len(part) > cap(line) {
-			line = append(make([]byte, 0, min(2*cap(line), r.limit)+2*readSize), line...)
+			line = append(make([]byte, 0, min(2*cap(line), r.limit)+2*r.in.Size()), line...)
 		}
 		if line = append(line, part...); cap(line) <= keptScratch {
 			r.scratch = line
@@ -87,7 +89,7 @@ func (r *LineReader) finish(line []byte, err error) ([]byte, error) {
 func (r *LineReader) skip(head []byte) error {
 	tail := bytes.Clone(lastBytes(head))
 	r.skipping = true
-	for dropped := 0; r.skipping && dropped < 4*r.limit; dropped += readSize {
+	for dropped := 0; r.skipping && dropped < 4*r.limit; dropped += r.in.Size() {
 		part, err := r.in.ReadSlice('\n')
 		r.skipping = errors.Is(err, bufio.ErrBufferFull)
 		tail = lastBytes(append(tail, lastBytes(part)...))

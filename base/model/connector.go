@@ -78,6 +78,7 @@ func (s Server) Keys() []string {
 			names = append(names, Placeholders(values[name])...)
 		}
 	}
+	names = append(names, Placeholders(s.URL)...)
 	if s.KeysInArgs {
 		for _, arg := range s.Args {
 			names = append(names, Placeholders(arg)...)

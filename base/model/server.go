@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 )
@@ -49,4 +50,28 @@ type Observer struct {
 	Warning func(text string) // something odd that did not stop it, such as a banner on stdout
 	Changed func()            // the server's lists changed
 	Exited  func(err error)   // the server went away by itself
+	// Notice gets the notifications that belong to no call; one about a list comes once the new list is known.
+	Notice func(method string, params json.RawMessage)
+}
+
+// Host is the client that a server sees, apart from any one call.
+type Host struct {
+	// Capabilities is the MCP client capabilities object. Empty means elicitation only.
+	Capabilities json.RawMessage
+	// Legacy opens servers with initialize first, so that they act as they would toward a legacy client.
+	Legacy bool
+	// NoRoots keeps the client's roots from the server.
+	NoRoots bool
+	// Ask answers a question that belongs to no call.
+	Ask Asker
+	// Notify gets the notifications that belong to no call.
+	Notify func(method string, params json.RawMessage)
+}
+
+// Authorizer supplies an HTTP server's bearer token.
+type Authorizer interface {
+	// Token returns the token for the next request, or "" to send none.
+	Token(ctx context.Context) (string, error)
+	// Refused reports a 401, or a 403 with a challenge. Nil means that the request is worth sending again.
+	Refused(ctx context.Context, token string, status int, challenges []string) error
 }

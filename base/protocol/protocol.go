@@ -2,6 +2,7 @@
 package protocol
 
 import (
+	"bytes"
 	"encoding/base64"
 	"slices"
 	"strings"
@@ -147,4 +148,12 @@ func unwrap(value string) (string, bool) {
 	value, starts := strings.CutPrefix(value, wrapStart)
 	value, ends := strings.CutSuffix(value, wrapEnd)
 	return value, starts && ends
+}
+
+// InputRequired is the resultType of a modern result that asks for input in place of an answer.
+const InputRequired = "input_required"
+
+// NeedsInput reports whether a result is of that type.
+func NeedsInput(result []byte) bool {
+	return bytes.Contains(result, []byte(InputRequired)) && jsonrpc.String(jsonrpc.Get(result, "resultType")) == InputRequired
 }

@@ -40,15 +40,24 @@ func Read(path string, limit int64) ([]byte, error) {
 // Write replaces a file atomically and durably. It follows a symlink to its target and
 // keeps an existing file's mode; a new file gets mode, in folders as private as it is.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return replace(path, data, mode, true)
+	return replace(path, data, mode, true, nil)
+}
+
+// ErrChanged is WriteIf's refusal.
+var ErrChanged = errors.New("the file changed while it was being edited")
+
+// WriteIf is Write for a file that another program writes too. It asks unchanged at the
+// last moment before the new bytes take the file's place, and on false leaves the file alone.
+func WriteIf(path string, data []byte, mode fs.FileMode, unchanged func() bool) error {
+	return replace(path, data, mode, true, unchanged)
 }
 
 // WriteCache is Write for a private file that can be made again, so it does not wait for the disk.
 func WriteCache(path string, data []byte) error {
-	return replace(path, data, 0o600, false)
+	return replace(path, data, 0o600, false, nil)
 }
 
-func replace(path string, data []byte, mode fs.FileMode, durable bool) error {
+func replace(path string, data []byte, mode fs.FileMode, durable bool, unchanged func() bool) error {
 	path = target(path)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
@@ -66,7 +75,10 @@ func replace(path string, data []byte, mode fs.FileMode, durable bool) error {
 	if err == nil && durable {
 		err = temp.Sync()
 	}
-	if err = errors.Join(err, temp.Close()); err == nil {
+	if err = errors.Join(err, temp.Close()); err == nil && unchanged != nil && !unchanged() {
+		err = ErrChanged
+	}
+	if err == nil {
 		err = rename(temp.Name(), path)
 	}
 	if err != nil {

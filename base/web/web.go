@@ -16,7 +16,10 @@ import (
 	"patchbay/base/model"
 )
 
-const maxRedirects = 10
+const (
+	maxRedirects = 10
+	trustedSize  = 2 << 20 // the most that is set aside on a sender's word alone
+)
 
 // Transport carries every request, so that the proxy variables apply to all of them.
 var Transport = sync.OnceValue(func() *http.Transport {
@@ -87,9 +90,19 @@ func Cause(err error) error {
 }
 
 // ReadBody reads a body whole, or fails with model.TooLarge past limit.
-func ReadBody(body io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, limit+1))
-	if int64(len(data)) > limit {
+func ReadBody(body io.Reader, limit int64) ([]byte, error) { return ReadSized(body, -1, limit) }
+
+// ReadSized is ReadBody for a body that announced its size, or -1. It refuses an oversized one unread.
+func ReadSized(body io.Reader, size, limit int64) (data []byte, err error) {
+	switch {
+	case size > limit:
+	case size >= 0 && size <= trustedSize:
+		data = make([]byte, size)
+		_, err = io.ReadFull(body, data)
+	default:
+		data, err = io.ReadAll(io.LimitReader(body, limit+1))
+	}
+	if max(size, int64(len(data))) > limit {
 		return nil, model.Errorf(model.TooLarge, "the message is larger than the limit of %s", humanize.IBytes(uint64(limit)))
 	}
 	return data, err

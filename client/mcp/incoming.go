@@ -1,0 +1,138 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"patchbay/base/jsonrpc"
+	"patchbay/base/model"
+	"patchbay/base/protocol"
+)
+
+const maxQuestions = 64
+
+// notice handles a notification. It runs on the reading goroutine, so notices keep their order.
+func (s *Session) notice(message jsonrpc.Message, parent *call) {
+	switch message.Method {
+	case protocol.Progress:
+		s.progress(message.Params)
+		return
+	case protocol.Cancelled:
+		s.cancelled(jsonrpc.Get(message.Params, "requestId"))
+		return
+	case protocol.Acknowledged:
+		if c := s.callOf(jsonrpc.Get(message.Params, "_meta", protocol.MetaSubscription)); c != nil && c.accepted != nil {
+			c.accepted()
+		}
+		return
+	case protocol.Log:
+		if parent == nil {
+			parent = s.newestCall(func(c *call) bool { return c.caller.OnLog != nil })
+		}
+		if parent != nil && parent.caller.OnLog != nil {
+			parent.caller.OnLog(message.Params)
+			return
+		}
+	}
+	if notify := s.config.Host.Notify; notify != nil {
+		notify(message.Method, message.Params)
+	}
+}
+
+func (s *Session) progress(params json.RawMessage) {
+	c := s.callOf(jsonrpc.Get(params, "progressToken"))
+	var progress model.Progress
+	if c == nil || c.finished.Load() || json.Unmarshal(params, &progress) != nil {
+		return
+	}
+	s.mu.Lock()
+	c.heard = time.Now()
+	s.mu.Unlock()
+	if c.caller.OnProgress != nil {
+		c.caller.OnProgress(progress)
+	}
+}
+
+// cancelled withdraws one of the server's questions, or ends one of our listens.
+func (s *Session) cancelled(id json.RawMessage) {
+	s.mu.Lock()
+	withdraw := s.questions[string(id)]
+	s.mu.Unlock()
+	if withdraw != nil {
+		withdraw()
+	} else if c := s.callOf(id); c != nil && c.method == protocol.Listen {
+		c.finish(jsonrpc.Message{Result: json.RawMessage("{}")})
+	}
+}
+
+// question answers a request from a legacy server, without holding up its other messages.
+func (s *Session) question(message jsonrpc.Message, parent *call) {
+	if parent == nil {
+		parent = s.newestCall(func(c *call) bool { return c.caller.Ask != nil })
+	}
+	within, asker := s.life, model.Asker(nil)
+	// Roots belong to the client as a whole, so a call that ends must not take the question with it.
+	if parent != nil && parent.caller.Ask != nil && (message.Method != protocol.ListRoots || s.config.Host.Ask == nil || !s.config.Host.Legacy) {
+		within, asker = parent.ctx, parent.caller.Ask
+	}
+	if message.Method == protocol.Ping {
+		go s.tell(jsonrpc.Message{ID: message.ID, Result: json.RawMessage("{}")})
+		return
+	}
+	ctx, withdraw := context.WithCancel(within)
+	id := string(message.ID)
+	s.mu.Lock()
+	admitted := len(s.questions) < maxQuestions && s.questions[id] == nil
+	if admitted {
+		s.questions[id] = withdraw
+	}
+	s.mu.Unlock()
+	go func() {
+		defer withdraw()
+		reply := jsonrpc.Message{ID: message.ID, Error: jsonrpc.Errorf(jsonrpc.InvalidRequest, "too many open requests")}
+		if admitted {
+			result, err := s.ask(ctx, asker, message.Method, message.Params)
+			reply.Result, reply.Error = result, wireError(err)
+			s.mu.Lock()
+			delete(s.questions, id)
+			s.answeredAt = time.Now()
+			s.mu.Unlock()
+		}
+		if withdrawn := ctx.Err() != nil && within.Err() == nil; !withdrawn {
+			s.tell(reply)
+		}
+	}()
+}
+
+// ask puts a question to asker, else to the host. With nobody there it gives the answer that grants nothing.
+func (s *Session) ask(ctx context.Context, asker model.Asker, method string, params json.RawMessage) (json.RawMessage, error) {
+	if asker == nil {
+		asker = s.config.Host.Ask
+	}
+	isRoots := method == protocol.ListRoots
+	switch {
+	case isRoots && (asker == nil || s.config.Host.NoRoots):
+		return json.RawMessage(`{"roots":[]}`), nil
+	case asker != nil && (isRoots || method == protocol.Elicit || method == protocol.Sample):
+		return asker(ctx, method, params)
+	case method == protocol.Elicit:
+		return json.RawMessage(`{"action":"cancel"}`), nil
+	}
+	return nil, jsonrpc.Errorf(jsonrpc.MethodNotFound, "the client does not answer %s", method)
+}
+
+func wireError(err error) *jsonrpc.Error {
+	if known, ok := errors.AsType[*jsonrpc.Error](err); ok || err == nil {
+		return known
+	}
+	return jsonrpc.Errorf(jsonrpc.InternalError, "%v", err)
+}
+
+// Notify sends a notification of the client's, which only a legacy server takes.
+func (s *Session) Notify(method string, params json.RawMessage) {
+	if !s.modern() {
+		s.tell(jsonrpc.Message{Method: method, Params: params})
+	}
+}

@@ -1,0 +1,148 @@
+package pool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+
+	"patchbay/base/model"
+	"patchbay/base/protocol"
+	"patchbay/store/cache"
+)
+
+// lists is what a server offers. It never changes once it is shared.
+type lists struct {
+	cache.Entry
+	tools []model.Tool
+}
+
+func newLists(entry cache.Entry) *lists {
+	return &lists{Entry: entry, tools: parseTools(entry.Lists[protocol.Tools])}
+}
+
+func parseTools(items []json.RawMessage) []model.Tool {
+	tools := make([]model.Tool, len(items))
+	for i, item := range items {
+		tools[i] = model.ParseTool(item)
+	}
+	return tools
+}
+
+// lists returns what is known from a run or from the cache, or nil.
+func (m *Member) lists() *lists {
+	m.loadOnce.Do(func() { m.known.Store(m.pool.load(m.connector)) })
+	return m.known.Load()
+}
+
+// Info is what the server said about itself when it last ran. It is empty if it never has.
+func (m *Member) Info() model.ServerInfo {
+	if known := m.lists(); known != nil {
+		return known.Info
+	}
+	return model.ServerInfo{}
+}
+
+// Tools returns the known tools, even when ctx has ended, and the same slice until they change.
+// With none known it starts the server, and the start goes on if ctx ends first.
+func (m *Member) Tools(ctx context.Context) ([]model.Tool, error) {
+	if known := m.lists(); known != nil {
+		return known.tools, nil
+	}
+	if _, err := m.await(ctx); err != nil {
+		// Marked before the last look, so that a list which arrives just now is either seen or announced.
+		if m.missed.Store(true); m.known.Load() == nil {
+			return nil, err
+		}
+	}
+	return m.known.Load().tools, nil
+}
+
+// List returns the prompts, resources or templates, under the same rules as Tools.
+// A running server is asked for its resources anew, since they often change without notice.
+func (m *Member) List(ctx context.Context, list protocol.List) ([]json.RawMessage, error) {
+	if _, err := m.Tools(ctx); err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	r := m.current
+	m.mu.Unlock()
+	if r != nil && r.live() != nil {
+		if r.wait(ctx, r.listed) != nil {
+			m.missed.Store(true)
+		} else if list == protocol.Resources && r.session.Offers(list) {
+			if items, err := r.session.List(ctx, list); err == nil {
+				m.update(func(next *lists) { next.Lists[list] = items })
+			}
+		}
+	}
+	return m.Known(list), nil
+}
+
+// Known returns a list as it was last seen, and never asks the server.
+func (m *Member) Known(list protocol.List) []json.RawMessage {
+	if known := m.lists(); known != nil {
+		return known.Lists[list]
+	}
+	return nil
+}
+
+// refresh fetches lists side by side, and saves all that is known. A list that fails stays as it was.
+func (m *Member) refresh(r *run, wanted ...protocol.List) {
+	var fetching sync.WaitGroup
+	for _, list := range wanted {
+		if list != protocol.Tools && !r.session.Offers(list) {
+			m.update(func(next *lists) { delete(next.Lists, list) })
+			continue
+		}
+		fetching.Go(func() {
+			if items, err := r.session.List(r.ctx, list); err == nil {
+				m.update(func(next *lists) { next.Lists[list] = items })
+			} else if m.observer.Warning != nil && r.ctx.Err() == nil {
+				m.observer.Warning("its " + list.Member + " could not be listed: " + err.Error())
+			}
+		})
+	}
+	fetching.Wait()
+	if err := m.pool.cache.Save(m.connector.ID, r.stamp, m.known.Load().Entry); err != nil && m.observer.Warning != nil {
+		m.observer.Warning("its tool list could not be cached: " + err.Error())
+	}
+}
+
+// update changes what is known, and announces each list that differs from what someone may have seen.
+func (m *Member) update(change func(*lists)) *lists {
+	m.listing.Lock()
+	before, next := m.lists(), &lists{}
+	announce := before != nil
+	if before == nil {
+		before = &lists{Entry: cache.Entry{Lists: map[protocol.List][]json.RawMessage{}}}
+	}
+	*next = *before
+	next.Lists = maps.Clone(before.Lists)
+	change(next)
+	var changed []string
+	for _, list := range protocol.Lists {
+		if !slices.EqualFunc(before.Lists[list], next.Lists[list], func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+			if changed = append(changed, list.Changed); list == protocol.Tools {
+				next.tools = parseTools(next.Lists[list])
+			}
+		}
+	}
+	m.known.Store(next)
+	m.listing.Unlock()
+
+	if !announce && !m.missed.Load() || changed == nil {
+		return next
+	}
+	if m.observer.Changed != nil {
+		m.observer.Changed()
+	}
+	for _, method := range slices.Compact(changed) {
+		if m.observer.Notice != nil {
+			m.observer.Notice(method, nil)
+		}
+	}
+	return next
+}

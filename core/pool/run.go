@@ -1,0 +1,266 @@
+package pool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"patchbay/base/model"
+	"patchbay/base/plain"
+	"patchbay/base/protocol"
+	"patchbay/client/mcp"
+	"patchbay/core/connect"
+)
+
+const (
+	otherListsPatience = 5 * time.Second
+	firstBackOff       = 100 * time.Millisecond
+	longestBackOff     = 30 * time.Second
+	// A request sits out a back-off this short, and fails at once in a longer one.
+	bearableBackOff = time.Second
+)
+
+// run is one life of a member's server.
+type run struct {
+	ctx    context.Context
+	stop   context.CancelFunc
+	ready  chan struct{} // closed once the tools are known, or err is
+	listed chan struct{} // closed once the other lists are known too
+	ended  chan struct{}
+	// outdated holds a token for each kind of list that the server says has changed.
+	outdated map[string]chan struct{}
+
+	session *mcp.Session
+	err     error
+	stamp   string
+}
+
+func (r *run) wait(ctx context.Context, stage <-chan struct{}) error {
+	select {
+	case <-stage:
+	default:
+		select {
+		case <-stage:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return r.err
+}
+
+// live returns the session if the run is up and serving.
+func (r *run) live() *mcp.Session {
+	select {
+	case <-r.ready:
+		if r.err == nil && r.session.Err() == nil {
+			return r.session
+		}
+	default:
+	}
+	return nil
+}
+
+func (r *run) crashed() bool {
+	select {
+	case <-r.ready:
+		return r.err == nil && r.session.Err() != nil
+	default:
+		return false
+	}
+}
+
+func (m *Member) session() *mcp.Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.current == nil {
+		return nil
+	}
+	return m.current.live()
+}
+
+// await returns a run whose server is up.
+func (m *Member) await(ctx context.Context) (*run, error) {
+	r, err := m.ensure()
+	if err == nil {
+		err = r.wait(ctx, r.ready)
+	}
+	return r, err
+}
+
+// ensure returns the current run, or launches one.
+func (m *Member) ensure() (*run, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.current; r != nil {
+		if !r.crashed() {
+			return r, nil
+		}
+		m.failed(r, connect.Failure(m.connector, r.session.Err()))
+	}
+	if wait := time.Until(m.retryAt); wait > bearableBackOff {
+		failure := model.AsError(m.failure)
+		failure.Message += fmt.Sprintf(" (it keeps failing; the next try is in %s)", plain.Duration(wait))
+		return nil, failure
+	}
+	return m.launch(false)
+}
+
+// failed ends r's turn, and sets when the next may begin. The caller holds the lock.
+func (m *Member) failed(r *run, failure error) {
+	if m.current != r {
+		return
+	}
+	m.current, m.failure = nil, failure
+	if r.session != nil {
+		m.subscriptions = r.session.Subscriptions()
+	}
+	// A key or a sign-in that is missing costs little to check again, and must work once it is there.
+	if model.Is(failure, model.MissingKey) || model.Is(failure, model.NeedsSignIn) {
+		return
+	}
+	if m.failures++; m.failures > 1 {
+		m.retryAt = time.Now().Add(min(firstBackOff<<min(m.failures-2, 16), longestBackOff))
+	}
+}
+
+// launch begins a run. The caller holds the lock. With probe, nothing remembered of the server is relied on.
+func (m *Member) launch(probe bool) (*run, error) {
+	switch {
+	case m.closed:
+		return nil, model.Errorf(model.ShuttingDown, "mcp server %q has been stopped", m.connector.ID)
+	case m.current != nil:
+		return m.current, nil
+	}
+	r := &run{ready: make(chan struct{}), listed: make(chan struct{}), ended: make(chan struct{}), outdated: map[string]chan struct{}{}}
+	for _, list := range protocol.Lists {
+		r.outdated[list.Changed] = make(chan struct{}, 1)
+	}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	m.current, m.usedAt = r, time.Now()
+	backOff, subscriptions := time.Until(m.retryAt), m.subscriptions
+	m.runs.Go(func() {
+		defer close(r.ended)
+		defer r.stop()
+		if backOff > 0 {
+			select {
+			case <-time.After(backOff):
+			case <-r.ctx.Done():
+			}
+		}
+		m.live(r, probe, subscriptions)
+	})
+	return r, nil
+}
+
+// live is the whole life of a run.
+func (m *Member) live(r *run, probe bool, subscriptions []string) {
+	if r.err = m.start(r, probe); r.err != nil {
+		if r.session != nil {
+			r.session.Close()
+		}
+		m.mu.Lock()
+		m.failed(r, r.err)
+		m.mu.Unlock()
+		close(r.ready)
+		close(r.listed)
+		return
+	}
+	defer r.session.Close()
+	close(r.ready)
+	m.refresh(r, protocol.Prompts, protocol.Resources, protocol.Templates)
+	close(r.listed)
+	for _, uri := range subscriptions {
+		_ = r.session.Subscribe(r.ctx, uri)
+	}
+	m.serve(r)
+}
+
+func (m *Member) start(r *run, probe bool) (err error) {
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	host, before := m.pool.currentHost(), m.lists()
+	legacyOnly := !probe && before != nil && before.LegacyOnly
+	host.Legacy = host.Legacy || legacyOnly
+	if m.observer.Notice != nil || m.observer.Changed != nil {
+		host.Notify = func(method string, params json.RawMessage) { m.notice(r, method, params) }
+	}
+	r.stamp = m.pool.dialer.Stamp(m.connector)
+	if r.session, err = m.pool.dialer.Dial(r.ctx, m.connector, m.pool.dir, host, m.observer); err != nil {
+		return err
+	}
+
+	steps := connect.Steps{Report: m.observer.Step}
+	steps.Begin(model.StepTools)
+	tools, err := r.session.List(r.ctx, protocol.Tools)
+	if err != nil {
+		return steps.End("", connect.Failure(m.connector, fmt.Errorf("listing its tools: %w", err)))
+	}
+	info := r.session.Info()
+	now := m.update(func(next *lists) {
+		next.Info, next.Lists[protocol.Tools] = info, tools
+		next.LegacyOnly = info.Protocol != protocol.Modern && (legacyOnly || !host.Legacy)
+	})
+	tokens := 0
+	for _, tool := range now.tools {
+		tokens += tool.Tokens()
+	}
+	return steps.End(plain.Count(len(tools), "tool")+", "+plain.Tokens(tokens), nil)
+}
+
+func (m *Member) notice(r *run, method string, params json.RawMessage) {
+	if outdated, isList := r.outdated[method]; isList {
+		select {
+		case outdated <- struct{}{}:
+		default:
+		}
+	} else if m.observer.Notice != nil {
+		m.observer.Notice(method, params)
+	}
+}
+
+// serve keeps the lists current until the run is stopped, falls idle or crashes.
+func (m *Member) serve(r *run) {
+	var idle <-chan time.Time
+	if m.pool.IdleAfter > 0 {
+		ticker := time.NewTicker(m.pool.IdleAfter / 4)
+		defer ticker.Stop()
+		idle = ticker.C
+	}
+	for {
+		select {
+		case <-r.outdated[protocol.ToolsChanged]:
+			m.refresh(r, protocol.Tools)
+		case <-r.outdated[protocol.PromptsChanged]:
+			m.refresh(r, protocol.Prompts)
+		case <-r.outdated[protocol.ResourcesChanged]:
+			m.refresh(r, protocol.Resources, protocol.Templates)
+		case <-idle:
+			if m.yieldIfIdle(r) {
+				return
+			}
+		case <-r.ctx.Done():
+			return
+		case <-r.session.Done():
+			m.mu.Lock()
+			m.failed(r, connect.Failure(m.connector, r.session.Err()))
+			m.mu.Unlock()
+			if m.observer.Exited != nil && !errors.Is(r.ctx.Err(), context.Canceled) {
+				m.observer.Exited(m.name(r.session.Err()))
+			}
+			return
+		}
+	}
+}
+
+func (m *Member) yieldIfIdle(r *run) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	idle := m.current == r && m.inFlight == 0 && time.Since(m.usedAt) >= m.pool.IdleAfter
+	if idle {
+		m.current = nil
+	}
+	return idle
+}

@@ -1,0 +1,154 @@
+package toolset
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"patchbay/base/model"
+)
+
+// ListPatience is how long a slow server may hold up the first list.
+const ListPatience = 5 * time.Second
+
+// Part is one source among several.
+type Part struct {
+	ID string
+	// All has every tool. Names come from it, so that ticking a tool never renames another.
+	All Source
+	// Offered is All under its policy. It is what gets listed and called.
+	Offered Source
+	// Bare marks tools of patchbay's own, which keep their names under every naming.
+	Bare bool
+}
+
+// Merged is several sources as one. A part that fails or is slow is left out of the list, and harms no other.
+type Merged struct {
+	naming Naming
+	parts  []*namedPart
+	ids    []string
+	// OnMiss hears of a call that reached no part: one with an unknown name, or for the
+	// connector id whose tools cannot be listed. It may be nil.
+	OnMiss func(id string, call model.Call, err error)
+
+	deadline func() time.Time
+}
+
+type namedPart struct {
+	Part
+	prefix string
+	names  derived[nameTable]
+}
+
+type nameTable struct {
+	public map[string]string // by the server's own name
+	own    map[string]string // by the public name
+}
+
+// Merge joins parts under a naming, in their order.
+func Merge(naming Naming, parts ...Part) *Merged {
+	m := &Merged{naming: naming, deadline: sync.OnceValue(func() time.Time { return time.Now().Add(ListPatience) })}
+	for _, part := range parts {
+		named := &namedPart{Part: part}
+		if !part.Bare {
+			named.prefix = naming.Prefix(part.ID)
+			m.ids = append(m.ids, part.ID)
+		}
+		m.parts = append(m.parts, named)
+	}
+	return m
+}
+
+// Patiently limits ctx to what is left of ListPatience, counted from its first use.
+func (m *Merged) Patiently(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, m.deadline())
+}
+
+func (m *Merged) table(ctx context.Context, part *namedPart) (nameTable, error) {
+	all, err := part.All.Tools(ctx)
+	if err != nil {
+		return nameTable{}, err
+	}
+	return part.names.of(all, func(all []model.Tool) nameTable {
+		own := model.ToolNames(all, func(model.Tool) bool { return true })
+		public := own
+		if !part.Bare {
+			public = m.naming.Names(part.ID, own, m.ids)
+		}
+		table := nameTable{public: make(map[string]string, len(all)), own: make(map[string]string, len(all))}
+		for i := range own {
+			table.public[own[i]], table.own[public[i]] = public[i], own[i]
+		}
+		return table
+	}), nil
+}
+
+// Tools lists the parts side by side.
+func (m *Merged) Tools(ctx context.Context) ([]model.Tool, error) {
+	patient, cancel := m.Patiently(ctx)
+	defer cancel()
+	lists := make([][]model.Tool, len(m.parts))
+	var listing sync.WaitGroup
+	for i, part := range m.parts {
+		listing.Go(func() { lists[i] = m.list(patient, part) })
+	}
+	listing.Wait()
+
+	count := 0
+	for _, list := range lists {
+		count += len(list)
+	}
+	tools, taken := make([]model.Tool, 0, count), make(map[string]bool, count)
+	for _, list := range lists {
+		for _, tool := range list {
+			if !taken[tool.Name] {
+				tools, taken[tool.Name] = append(tools, tool), true
+			}
+		}
+	}
+	return tools, ctx.Err()
+}
+
+func (m *Merged) list(ctx context.Context, part *namedPart) []model.Tool {
+	offered, err := part.Offered.Tools(ctx)
+	if err != nil {
+		return nil
+	}
+	table, _ := m.table(ctx, part)
+	renamed := make([]model.Tool, 0, len(offered))
+	for _, tool := range offered {
+		// A tool that went away between the two looks has no name.
+		if tool.Name = table.public[tool.Name]; tool.Name != "" {
+			renamed = append(renamed, tool)
+		}
+	}
+	return renamed
+}
+
+// Call hands a call to the part that its name belongs to, under the server's own name.
+func (m *Merged) Call(ctx context.Context, call model.Call) (model.Result, error) {
+	var failure error
+	missed := call
+	id := ""
+	for _, part := range m.parts {
+		if !strings.HasPrefix(call.Tool, part.prefix) {
+			continue
+		}
+		table, err := m.table(ctx, part)
+		if own, found := table.own[call.Tool]; found {
+			call.Tool = own
+			return part.Offered.Call(ctx, call)
+		}
+		if failure == nil && !part.Bare {
+			failure, id, missed.Tool = err, part.ID, call.Tool[len(part.prefix):]
+		}
+	}
+	if failure == nil {
+		failure = UnknownTool(call.Tool)
+	}
+	if m.OnMiss != nil {
+		m.OnMiss(id, missed, failure)
+	}
+	return nil, failure
+}
