@@ -40,6 +40,4 @@ const (
 type VaultInfo struct {
 	Kind  VaultKind `json:"kind,omitempty"` // empty until the first secret is saved
 	Place string    `json:"place"`          // for people: "the OS keyring", or the file
-	// New says that the file vault has no passphrase yet, so one should be typed twice.
-	New bool `json:"-"`
 }

@@ -11,11 +11,8 @@ import (
 	"patchbay/store/vault"
 )
 
-// known are the keys that patchbay itself uses. They are listed whether set or not.
+// known are the keys that patchbay itself uses, beside the model providers'. They are listed whether set or not.
 var known = []model.Key{
-	{Name: "ANTHROPIC_API_KEY", Description: "Anthropic models"},
-	{Name: "OPENAI_API_KEY", Description: "OpenAI models"},
-	{Name: "OPENROUTER_API_KEY", Description: "OpenRouter models"},
 	{Name: "GH_TOKEN", Description: "GitHub"},
 	{Name: "GITHUB_TOKEN", Description: "GitHub, when GH_TOKEN is not set"},
 	{Name: "HIGGSFIELD_API_KEY", Description: "Higgsfield API, as id:secret"},
@@ -43,6 +40,11 @@ func (k *Keys) Rows(connectors []model.Connector) ([]model.Key, error) {
 	}
 	for name, ids := range users {
 		descriptions[name] = "for " + strings.Join(ids, ", ")
+	}
+	for _, provider := range model.Providers() {
+		if provider.Key != "" {
+			descriptions[provider.Key] = provider.Name + " models"
+		}
 	}
 	for _, key := range known {
 		descriptions[key.Name] = key.Description

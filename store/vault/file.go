@@ -21,8 +21,8 @@ import (
 // ageFile keeps all values in one file, encrypted to an age identity. Only getting
 // at that identity is slow, and it is done once in a process.
 type ageFile struct {
-	dir    string
-	prompt Prompt
+	dir string
+	ask Asker
 
 	mu       sync.Mutex
 	identity *age.X25519Identity
@@ -68,7 +68,7 @@ func (f *ageFile) put(ctx context.Context, values map[string]string) error {
 }
 
 func (f *ageFile) read(ctx context.Context) (map[string]string, error) {
-	if err := f.unlock(ctx, func(isNew bool) (string, error) { return f.passphrase(ctx, isNew) }); err != nil {
+	if err := f.unlock(ctx); err != nil {
 		return nil, err
 	}
 	file := secretsFile{Items: map[string]string{}}

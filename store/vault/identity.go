@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -12,11 +11,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
-	"patchbay/base/plain"
-	"patchbay/base/safefile"
 )
-
-const maxSourceBytes = 64 << 10
 
 // workFactor is age's own default for scrypt, about a second. Only this package's tests lower it.
 var workFactor = 18
@@ -27,7 +22,7 @@ func (f *ageFile) identityPath() string { return filepath.Join(f.dir, "identity.
 func (f *ageFile) isNew() bool { return !exists(f.identityPath()) && !exists(f.secretsPath()) }
 
 // unlock gets the identity, unless this process has it already.
-func (f *ageFile) unlock(ctx context.Context, passphrase func(isNew bool) (string, error)) (err error) {
+func (f *ageFile) unlock(ctx context.Context) (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.identity != nil {
@@ -41,10 +36,11 @@ func (f *ageFile) unlock(ctx context.Context, passphrase func(isNew bool) (strin
 		return model.Errorf(model.VaultFailed, "the vault %s has no passphrase: it opens with an identity file", f.secretsPath()).
 			WithFix("set %s to the file that the vault was made with", IdentityFileVariable)
 	}
-	phrase, err := passphrase(f.isNew())
-	if err != nil {
-		return err
-	}
+	return f.withPassphrase(ctx, func(phrase string) error { return f.try(ctx, phrase) })
+}
+
+// try opens the vault with a passphrase, or creates it.
+func (f *ageFile) try(ctx context.Context, phrase string) (err error) {
 	if phrase == "" {
 		return model.Errorf(model.NeedsPassphrase, "the vault's passphrase cannot be empty")
 	}
@@ -122,53 +118,6 @@ func parseIdentity(where, text string) (*age.X25519Identity, error) {
 	}
 	return nil, model.Errorf(model.VaultFailed, "%s holds no age identity", where).
 		WithFix("it needs a line that begins with AGE-SECRET-KEY-1, as age-keygen writes")
-}
-
-// passphrase takes it from the variable, the file or a person, in that order.
-func (f *ageFile) passphrase(ctx context.Context, isNew bool) (string, error) {
-	if phrase := home.Getenv(PassphraseVariable); phrase != "" {
-		return phrase, nil
-	}
-	if home.Getenv(PassphraseFileVariable) != "" {
-		text, err := readPrivate(PassphraseFileVariable)
-		return strings.TrimRight(text, "\r\n"), err
-	}
-	if f.prompt == nil || ctx.Value(noPrompt{}) != nil {
-		state := "the vault is locked: it is an encrypted file that needs its passphrase"
-		if isNew {
-			state = "with no OS keyring in use, the vault is an encrypted file, and it needs a passphrase"
-		}
-		return "", model.Errorf(model.NeedsPassphrase, "%s", state).
-			WithFix("set %s, or %s to a private file that holds it", PassphraseVariable, PassphraseFileVariable)
-	}
-	if !isNew {
-		return f.prompt("Vault passphrase")
-	}
-	phrase, err := f.prompt("With no OS keyring in use, keys go in an encrypted file. Choose its passphrase")
-	if err != nil || phrase == "" {
-		return "", err
-	}
-	again, err := f.prompt("The same passphrase again")
-	if err == nil && again != phrase {
-		err = model.Errorf(model.NeedsPassphrase, "the two passphrases differ, so nothing was saved").WithFix("try again")
-	}
-	return phrase, err
-}
-
-// readPrivate reads the file that a variable names, unless other users can read it too.
-func readPrivate(variable string) (string, error) {
-	path, err := home.Abs(home.Getenv(variable))
-	if err != nil {
-		return "", err
-	}
-	data, err := safefile.Read(path, maxSourceBytes)
-	if err != nil {
-		return "", model.Errorf(model.VaultFailed, "cannot read the file that %s names: %w", variable, err).WithFix("correct the variable, or unset it")
-	}
-	if info, err := os.Stat(path); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
-		return "", model.Errorf(model.VaultFailed, "other users have access to %s, which %s names", path, variable).WithFix("chmod 600 %s", path)
-	}
-	return string(plain.Decode(data)), nil
 }
 
 func exists(path string) bool {

@@ -56,6 +56,9 @@ func (i *Index) Names() []string { return slices.Sorted(maps.Keys(i.file.revisio
 // Note returns the note saved under name.
 func (i *Index) Note(name string) string { return i.file.Notes[name] }
 
+// Noted lists the names that have a note, in order.
+func (i *Index) Noted() []string { return slices.Sorted(maps.Keys(i.file.Notes)) }
+
 // IndexPath is the file that changes with every change to the vault. It may not exist yet.
 func (v *Vault) IndexPath() string { return filepath.Join(v.dir, "index.json") }
 

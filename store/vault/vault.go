@@ -26,9 +26,6 @@ const (
 	IdentityFileVariable   = "PATCHBAY_VAULT_IDENTITY_FILE"
 )
 
-// Prompt asks a person for a line that is not shown as it is typed.
-type Prompt func(label string) (string, error)
-
 // backend is a place that holds the values.
 type backend interface {
 	// open makes the place ready for use. It may wait for a person, so no lock is held.
@@ -49,7 +46,7 @@ type Vault struct {
 // Open touches neither the disk nor the keyring. prompt is nil where nobody can be asked.
 func Open(dirs home.Dirs, prompt Prompt) *Vault {
 	dir := filepath.Join(dirs.State, "vault")
-	return &Vault{dir: dir, file: &ageFile{dir: dir, prompt: prompt}, keyring: newOSKeyring(dirs.ID)}
+	return &Vault{dir: dir, file: &ageFile{dir: dir, ask: prompt.asker()}, keyring: newOSKeyring(dirs.ID)}
 }
 
 // Get reads items in one trip, and leaves out those that are not there.
@@ -114,11 +111,8 @@ func (v *Vault) Ready(ctx context.Context) error {
 	return err
 }
 
-// Unlock opens the file vault for this process, or creates it, with a passphrase
-// that the app has asked for after a model.NeedsPassphrase.
-func (v *Vault) Unlock(passphrase string) error {
-	return v.file.unlock(context.Background(), func(bool) (string, error) { return passphrase, nil })
-}
+// AskWith sets how the file vault gets its passphrase from a person. Call it before the vault is used.
+func (v *Vault) AskWith(ask Asker) { v.file.ask = ask }
 
 // WithoutPrompt returns a context in which a closed file vault fails with model.NeedsPassphrase.
 func WithoutPrompt(ctx context.Context) context.Context {
@@ -133,7 +127,7 @@ func (v *Vault) Info() (model.VaultInfo, error) {
 	if err != nil {
 		return model.VaultInfo{}, err
 	}
-	info := model.VaultInfo{Kind: index.kind, Place: "the vault", New: v.file.isNew()}
+	info := model.VaultInfo{Kind: index.kind, Place: "the vault"}
 	switch index.kind {
 	case model.KeyringVault:
 		info.Place = "the OS keyring"

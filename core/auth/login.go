@@ -1,0 +1,238 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/url"
+	"slices"
+
+	"patchbay/base/model"
+	"patchbay/base/web"
+	"patchbay/client/oauth"
+)
+
+// suggestedPort is the port in the advice on registering a client by hand.
+const suggestedPort = 8976
+
+// login is one run of Login.
+type login struct {
+	*Auth
+	Options
+	id, item string
+	provider *oauth.Provider
+	scopes   []string
+	old, new *record
+}
+
+// Login signs a connector in, and returns when the person has answered. The connector need not be in
+// the catalog. All that can be found wrong beforehand is reported before the browser opens.
+func (a *Auth) Login(ctx context.Context, c model.Connector, options Options) (model.SignIn, error) {
+	if err := cmp.Or(CheckConnector(c), options.Check()); err != nil {
+		return model.SignIn{}, err
+	}
+	if options.Notice == nil {
+		options.Notice = func(error) {}
+	}
+	l := &login{Auth: a, Options: options, id: c.ID, item: itemName(c)}
+	err := l.prepare(ctx, c.Server.URL)
+	switch {
+	case err != nil:
+	case l.Unattended:
+		err = l.asClient(ctx)
+	default:
+		err = l.inBrowser(ctx)
+	}
+	if err != nil {
+		return model.SignIn{}, err
+	}
+	// A login with another client would otherwise stay alive at the provider, with nobody to end it.
+	if l.old.Client.ID != l.new.Client.ID {
+		_, _ = a.revoke(ctx, l.old)
+	}
+	return a.Status(c), nil
+}
+
+// CheckConnector says why a connector cannot sign in, if it cannot.
+func CheckConnector(c model.Connector) error {
+	switch {
+	case c.Server.Transport != model.HTTP:
+		return model.Errorf(model.BadRequest, "%s is a program on this machine, and only http connectors sign in", c.ID).
+			WithFix("give it what it needs with `patchbay keys set NAME`")
+	case !Applies(c):
+		return model.Errorf(model.BadRequest, "%s gets its token from an Authorization header or a bearer_command", c.ID).
+			WithFix("remove that from its entry to sign in instead")
+	}
+	return web.RequireSecure(c.Server.URL)
+}
+
+// prepare opens the vault, finds the provider, and settles the scopes and the client's description.
+func (l *login) prepare(ctx context.Context, server string) (err error) {
+	if err := l.keys.Ready(ctx); err != nil {
+		return err
+	}
+	if l.old, err = l.load(ctx, l.item); err != nil {
+		return err
+	}
+	challenge, refused, err := oauth.Probe(ctx, server)
+	if err != nil {
+		return err
+	}
+	n := l.note(l.item)
+	if n.Challenge.StepUp || len(challenge.Scopes) == 0 {
+		challenge.Scopes = union(challenge.Scopes, n.Challenge.Scopes)
+	}
+	if l.provider, err = oauth.Discover(ctx, server, cmp.Or(challenge.Metadata, n.Challenge.Metadata)); err != nil {
+		return err
+	}
+	if l.provider.Guessed && !refused && !n.Needed {
+		return model.Errorf(model.BadRequest, "%s does not ask for a sign-in, and offers none", l.id).WithFix("try it with `patchbay mcp test %s`", l.id)
+	}
+
+	kept := l.old
+	if kept.Endpoints.Issuer != l.provider.Issuer {
+		if kept.Setup.ClientID != "" && l.ClientID == "" {
+			return model.Errorf(model.Conflict, "%s now signs in at %s, and its client was registered at %s", l.id, l.provider.Issuer, kept.Endpoints.Issuer).
+				WithFix("give --client-id again, or start afresh with `patchbay mcp logout %s`", l.id)
+		}
+		kept = &record{}
+	}
+	if port := l.Port; l.Setup == (Setup{Port: port}) {
+		l.Setup = kept.Setup
+		l.Port = cmp.Or(port, l.Port)
+	}
+	l.scopes = l.Options.scopes(l.provider, challenge.Scopes, kept.Token.Scopes)
+	l.new = &record{Endpoints: l.provider.Endpoints(), Setup: l.Setup}
+	switch {
+	case l.SigningKey != "":
+		l.new.Client = oauth.Client{ID: l.ClientID, Method: oauth.SignedJWT}
+	case l.ClientID != "":
+		l.new.Client = l.provider.KnownClient(l.ClientID, l.SecretKey != "")
+	case l.MetadataURL != "" && l.provider.ClientIDMetadataDocumentSupported:
+		l.new.Client = l.provider.KnownClient(l.MetadataURL, false)
+	case l.reusable(kept):
+		l.new.Client, l.new.Registered = kept.Client, kept.Registered
+	}
+	return nil
+}
+
+func (l *login) reusable(r *record) bool {
+	return r.Registered != nil && !l.NewClient && (r.Client.Ends.IsZero() || l.now().Before(r.Client.Ends)) &&
+		len(union(r.Registered.Scopes, l.scopes)) == len(r.Registered.Scopes)
+}
+
+func (l *login) asClient(ctx context.Context) error {
+	client, err := l.client(ctx, l.new)
+	if err != nil {
+		return err
+	}
+	return l.finish(ctx, func() (oauth.Token, error) { return l.new.Endpoints.ClientToken(ctx, client, l.scopes) })
+}
+
+func (l *login) inBrowser(ctx context.Context) error {
+	if err := l.provider.CheckBrowserFlow(); err != nil {
+		return err
+	}
+	listener, err := l.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if l.new.Client.ID == "" {
+		if err := l.register(ctx, listener.Port); err != nil {
+			return err
+		}
+	}
+	client, err := l.client(ctx, l.new)
+	if err != nil {
+		return err
+	}
+	// OpenID providers give a refresh token only after a consent that was really asked for.
+	consent := l.Consent || slices.Contains(l.scopes, "offline_access")
+	visit := l.provider.Authorize(client, oauth.RedirectURI(listener.Port), l.scopes, consent)
+	if l.Waiting != nil {
+		l.Waiting(Visit{URL: visit.URL, Provider: oauth.Host(visit.URL), Scopes: l.scopes, Paste: func(address string) error { return listener.Paste(visit, address) }})
+	}
+	timeout := cmp.Or(l.Timeout, DefaultTimeout)
+	wait, cancel := context.WithTimeoutCause(ctx, timeout, model.Errorf(model.TimedOut, "no answer came from the browser within %s", timeout).
+		WithFix("run `patchbay mcp login %s` again", l.id))
+	defer cancel()
+	if !l.NoBrowser {
+		go func() {
+			if web.Open(visit.URL) != nil && wait.Err() == nil {
+				l.Notice(model.Errorf(model.NoCLI, "no browser could be opened").WithFix("open the address yourself, on any machine"))
+			}
+		}()
+	}
+	return listener.Wait(wait, visit, l.id, l.Notice, func(answer url.Values) error {
+		return l.finish(ctx, func() (oauth.Token, error) { return visit.Redeem(ctx, answer) })
+	})
+}
+
+// listen takes the port that a kept registration names, or else gives that registration up.
+func (l *login) listen(ctx context.Context) (*oauth.Listener, error) {
+	if kept := l.new.Registered; kept != nil && (l.Port == 0 || l.Port == kept.Port) {
+		if listener, err := oauth.Listen(kept.Port); err == nil {
+			// A provider that has forgotten a client never calls back. So unless this
+			// sign-in succeeds, the next one registers afresh.
+			if err := l.forgetRegistration(ctx); err != nil {
+				listener.Close()
+				return nil, err
+			}
+			return listener, nil
+		}
+	}
+	if l.new.Registered != nil {
+		l.new.Client, l.new.Registered = oauth.Client{}, nil
+	}
+	return oauth.Listen(l.Port)
+}
+
+func (l *login) forgetRegistration(ctx context.Context) error {
+	return l.locked(ctx, l.item, func() error {
+		r, err := l.load(ctx, l.item)
+		if err != nil || r.Registered == nil {
+			return err
+		}
+		r.Registered = nil
+		return l.save(ctx, l.item, r, l.note(l.item))
+	})
+}
+
+func (l *login) register(ctx context.Context, port int) (err error) {
+	l.new.Registered = &registration{Port: port, Scopes: union(l.scopes)}
+	l.new.Client, err = l.provider.Register(ctx, cmp.Or(l.ClientName, "patchbay"), oauth.RedirectURI(port), l.scopes)
+	switch {
+	case !model.Is(err, model.Forbidden):
+		return err
+	case l.provider.Guessed:
+		return model.Errorf(model.BadRequest, "%s wants credentials but publishes no way to sign in", l.id).
+			WithFix("if it takes an API key, add it again with --header 'Authorization=Bearer ${NAME}' and save the key with `patchbay keys set NAME`")
+	}
+	port = cmp.Or(l.Port, suggestedPort)
+	return model.Errorf(model.NeedsClient, "%w", err).WithFix("register an app there with the redirect address %s, then run `patchbay mcp login %s --client-id ID --port %d`",
+		oauth.RedirectURI(port), l.id, port)
+}
+
+// finish gets the token and saves the login.
+func (l *login) finish(ctx context.Context, get func() (oauth.Token, error)) (err error) {
+	l.new.Token, err = get()
+	if _, refused := errors.AsType[*oauth.Refusal](err); refused {
+		fix := "try again"
+		if l.ClientID != "" {
+			fix = "check the client's id and secret, and try again"
+		}
+		return model.Errorf(model.Unauthorized, "no token was given: %w", err).WithFix("%s", fix)
+	}
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	return l.locked(ctx, l.item, func() error {
+		if latest, err := l.load(ctx, l.item); err == nil {
+			l.old = latest
+		}
+		return l.save(ctx, l.item, l.new, note{Stamp: rand.Text()[:12], Challenge: oauth.Challenge{Metadata: l.note(l.item).Challenge.Metadata}})
+	})
+}

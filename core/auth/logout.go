@@ -1,0 +1,84 @@
+package auth
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"patchbay/base/model"
+)
+
+// revokeWait bounds the provider's part of a logout, which is a courtesy.
+const revokeWait = 8 * time.Second
+
+// LoggedOut says what a Logout did.
+type LoggedOut struct {
+	ID      string `json:"id"`
+	Removed bool   `json:"removed"` // there was a sign-in
+	Revoked bool   `json:"revoked"` // the provider confirmed its end
+	// Warning says why the provider could not be told.
+	Warning string `json:"warning,omitempty"`
+}
+
+// Logout revokes a connector's sign-in where the provider allows, and deletes it whatever the provider says.
+// That covers sign-ins at the connector's earlier URLs. With none, it does not open the vault.
+func (a *Auth) Logout(ctx context.Context, c model.Connector) (LoggedOut, error) {
+	return a.end(ctx, c.ID, itemName(c))
+}
+
+// Forget is Logout for a connector that is being removed: nothing is left to say that it needs sign-in.
+func (a *Auth) Forget(ctx context.Context, id string) (LoggedOut, error) {
+	return a.end(ctx, id, "")
+}
+
+func (a *Auth) end(ctx context.Context, id, stillNeeded string) (LoggedOut, error) {
+	result := LoggedOut{ID: id}
+	index, err := a.keys.Index()
+	if err != nil {
+		return result, err
+	}
+	items := slices.DeleteFunc(union(index.Names(), index.Noted()), func(item string) bool { return !strings.HasPrefix(item, itemPrefix(id)) })
+	for _, item := range items {
+		// This read may ask for the passphrase, which must not happen under the lock.
+		if _, err := a.load(ctx, item); err != nil {
+			return result, err
+		}
+		err := a.locked(ctx, item, func() error {
+			r, err := a.load(ctx, item)
+			if err != nil {
+				return err
+			}
+			if r.Token.Access != "" {
+				revoked, err := a.revoke(ctx, r)
+				result.Revoked = revoked && (result.Revoked || !result.Removed)
+				result.Removed = true
+				if err != nil {
+					result.Warning = "the provider was not told: " + err.Error()
+				}
+			}
+			left := ""
+			if item == stillNeeded {
+				left = string(model.JSON(note{Needed: true}))
+			}
+			return a.keys.PutNoted(context.WithoutCancel(ctx), map[string]string{item: ""}, map[string]string{item: left})
+		})
+		if err != nil {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+func (a *Auth) revoke(ctx context.Context, r *record) (bool, error) {
+	if r.Token.Access == "" {
+		return false, nil
+	}
+	client, err := a.client(ctx, r)
+	if err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, revokeWait)
+	defer cancel()
+	return r.Endpoints.RevokeToken(ctx, client, r.Token)
+}
