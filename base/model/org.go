@@ -120,3 +120,8 @@ type ProviderOverride struct {
 	APIKeyEnv string `json:"api_key_env,omitempty"`
 	BaseURL   string `json:"base_url,omitempty"`
 }
+
+// Removed is the answer to a removal.
+type Removed struct {
+	Removed bool `json:"removed"`
+}

@@ -113,8 +113,6 @@ func checkTransport(s model.Server) error {
 	case model.HTTP:
 		_, err := web.Parse(s.URL)
 		switch {
-		case len(model.Placeholders(s.URL)) > 0:
-			return invalid("${NAME} is not expanded in a url").WithFix("send the key in a header, such as Authorization=Bearer ${NAME}")
 		case err != nil:
 			return invalid("an http server needs a url that starts with http:// or https://")
 		case slices.Contains(s.BearerCommand, ""):

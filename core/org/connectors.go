@@ -73,8 +73,21 @@ func (tx *transaction) fileForConnector(id string, replace bool) (*files.File, e
 	return file, tx.checkSingle(file)
 }
 
-// Remove takes a connector off every role, and then deletes its file.
-func (o *Org) Remove(ctx context.Context, id string) error {
+// Remove takes a connector off every role, deletes its file and ends its login.
+// The connector is gone even if the warning says that the login could not be ended.
+func (o *Org) Remove(ctx context.Context, id string) (warning string, err error) {
+	if err := o.removeEntry(ctx, id); err != nil {
+		return "", err
+	}
+	_ = o.Cache.Drop(id) // a list left behind fits no other entry
+	loggedOut, err := o.Auth.Forget(ctx, id)
+	if err != nil {
+		return "its login is still in the vault: " + err.Error(), nil
+	}
+	return loggedOut.Warning, nil
+}
+
+func (o *Org) removeEntry(ctx context.Context, id string) error {
 	return o.edit(ctx, func(tx *transaction) error {
 		file, err := tx.connectorFile(id)
 		if broken := tx.byID[fileID{files.CatalogFile, id}]; broken != nil && broken.Problem != nil && broken.Type == "mcp" {

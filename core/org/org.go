@@ -14,7 +14,11 @@ import (
 	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/safefile"
+	"patchbay/core/auth"
+	"patchbay/core/connect"
 	"patchbay/core/keys"
+	"patchbay/core/pool"
+	"patchbay/store/cache"
 	files "patchbay/store/org"
 	"patchbay/store/settings"
 )
@@ -28,9 +32,12 @@ type Options struct {
 
 // Org is an org together with the home, vault and cache that it is used with. It is safe for concurrent use.
 type Org struct {
-	Home home.Dirs
-	Dir  string
-	Keys *keys.Keys
+	Home   home.Dirs
+	Dir    string
+	Keys   *keys.Keys
+	Auth   *auth.Auth
+	Dialer *connect.Dialer
+	Cache  *cache.Tools
 
 	files *files.Dir
 	// state is the path, less its extension, of this org's private files.
@@ -78,6 +85,8 @@ func locate(options Options) (o *Org, err error) {
 		}
 	}
 	o.Keys = keys.Open(o.Home, options.Prompt)
+	o.Auth = auth.New(o.Home, o.Keys)
+	o.Dialer = connect.New(o.Keys, o.Auth)
 	return o, o.moveTo(cmp.Or(dir, o.Home.Org))
 }
 
@@ -87,7 +96,7 @@ func (o *Org) moveTo(dir string) (err error) {
 	}
 	sum := sha256.Sum256([]byte(RealPath(o.Dir)))
 	o.state = filepath.Join(o.Home.State, "orgs", hex.EncodeToString(sum[:8]))
-	o.files, o.scans = &files.Dir{Path: o.Dir}, &scanner{}
+	o.files, o.scans, o.Cache = &files.Dir{Path: o.Dir}, &scanner{}, cache.Open(o.Home, o.Dir)
 	return nil
 }
 
@@ -111,6 +120,9 @@ func (o *Org) checkExists() error {
 	}
 	return nil
 }
+
+// Pool makes an empty pool whose stdio servers run in dir, or in our own folder if that is "".
+func (o *Org) Pool(dir string) *pool.Pool { return pool.New(o.Dialer, o.Cache, dir) }
 
 // Lock keeps other writers out of the org. The edits of this package take it themselves.
 func (o *Org) Lock(ctx context.Context) (unlock func(), err error) {

@@ -1,6 +1,7 @@
 package org
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ type RoleEdit struct {
 	Description *string   `json:"-"`
 	MCP         *[]string `json:"mcp"`
 	Skills      *[]string `json:"skills"`
+	// AddMCP and DropMCP change the list as it is then, so that nobody else's edit is lost.
+	AddMCP  []string `json:"-"`
+	DropMCP []string `json:"-"`
 }
 
 // AddRole creates a role.
@@ -54,6 +58,9 @@ func (o *Org) SetRole(ctx context.Context, id string, change RoleEdit) (role mod
 func (tx *transaction) changeRole(file *files.File, role *model.Role, change RoleEdit) error {
 	if change.Description != nil {
 		role.Description = strings.TrimSpace(strings.ToValidUTF8(*change.Description, "\uFFFD"))
+	}
+	if len(change.AddMCP)+len(change.DropMCP) > 0 {
+		change.MCP = new(lacking(slices.Concat(*cmp.Or(change.MCP, &role.MCP), change.AddMCP), change.DropMCP))
 	}
 	for _, list := range []struct {
 		next  *[]string

@@ -210,53 +210,46 @@ func (l *lifter) liftArgs() {
 	l.server.KeysInArgs = l.server.KeysInArgs || len(l.secrets) > found
 }
 
-// liftURL moves a secret from the URL, where no key is expanded, to a header.
 func (l *lifter) liftURL() {
-	u, err := url.Parse(l.server.URL)
-	if err != nil || l.server.URL == "" {
-		return
-	}
-	found := len(l.secrets)
-	if u.User != nil {
-		password, _ := u.User.Password()
-		login, written := u.User.Username()+":"+password, u.User.String()
-		if at := urlPassword().FindStringSubmatch(l.server.URL); at != nil {
-			written = at[1]
-		}
-		l.toHeader("Authorization", "Basic ", "login", base64.StdEncoding.EncodeToString([]byte(login)), written)
-		u.User = nil
-	}
-	u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
+	const where = "the url"
+	address, query, hasQuery := strings.Cut(l.server.URL, "?")
+	var kept []string
+	for pair := range strings.SplitSeq(query, "&") {
 		name, written, _ := strings.Cut(pair, "=")
 		value, err := url.QueryUnescape(written)
+		_, _, end := secretWithin(value)
+		secret := Secret{Where: where, Value: value, written: written}
 		switch {
-		case err != nil || !couldBeSecret(value) || !namesSecret(name) && (!hasLongWord(value) || !tokenShape().MatchString(value)):
-			return false
+		case err != nil || end == 0 && (!namesSecret(name) || !couldBeSecret(value)):
+			kept = append(kept, pair)
 		case name == "exaApiKey":
-			l.toHeader("x-api-key", "", name, value, written)
+			// Exa advises a header, which stays out of the logs on the way.
+			secret.Note = "it goes in the header x-api-key"
+			l.server.Headers = maps.Collect(maps.All(l.server.Headers))
+			l.server.Headers["x-api-key"] = l.lift(name, secret)
 		default:
-			l.toHeader("Authorization", "Bearer ", name, value, written)
+			kept = append(kept, name+"="+l.lift(name, secret))
 		}
-		return true
-	}), "&")
-	if hasLongWord(u.Path) && tokenShape().MatchString(u.Path) {
-		l.stick("the url", tokenShape().FindString(u.Path), "use the server's address without the key, and send the key in a header")
 	}
-	if len(l.secrets) > found && !slices.ContainsFunc(l.secrets[found:], func(s Secret) bool { return s.stuck }) {
-		l.server.URL = u.String()
+	if l.server.URL = l.liftAddress(address); hasQuery && len(kept) > 0 {
+		l.server.URL += "?" + strings.Join(kept, "&")
 	}
 }
 
-func (l *lifter) toHeader(header, scheme, name, value, written string) {
-	for taken := range l.server.Headers {
-		if strings.EqualFold(taken, header) {
-			l.stick("the url", written, "send it in the header that the server's documentation names")
-			return
+// liftAddress lifts from the part of a URL before its query. A login becomes the header that it stands for.
+func (l *lifter) liftAddress(address string) string {
+	if at := urlPassword().FindStringSubmatch(address); at != nil {
+		if u, err := url.Parse(address); err == nil && u.User != nil {
+			password, _ := u.User.Password()
+			login := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
+			l.server.Headers = maps.Collect(maps.All(l.server.Headers))
+			l.server.Headers["Authorization"] = "Basic " + l.lift("login", Secret{
+				Where: "the url", Value: login, written: at[1],
+				Note: "it goes in the header Authorization: Basic, as USER:PASSWORD in base64",
+			})
+			u.User = nil
+			address = u.String()
 		}
 	}
-	if l.server.Headers == nil {
-		l.server.Headers = map[string]string{}
-	}
-	note := fmt.Sprintf("no key is expanded in a url, so it goes in the header %s", strings.TrimSpace(header+": "+scheme)+" …")
-	l.server.Headers[header] = scheme + l.lift(name, Secret{Where: "the url", Value: value, Note: note, written: written})
+	return l.liftWithin(address, "the url", "")
 }
