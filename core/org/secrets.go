@@ -228,6 +228,7 @@ func (l *lifter) liftURL() {
 			l.server.Headers = maps.Collect(maps.All(l.server.Headers))
 			l.server.Headers["x-api-key"] = l.lift(name, secret)
 		default:
+			secret.Value = written // a key goes into a URL as it is
 			kept = append(kept, name+"="+l.lift(name, secret))
 		}
 	}
