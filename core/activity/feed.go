@@ -83,3 +83,22 @@ func (f *Feed) trim() {
 func valueBytes(call *model.LiveCall) int {
 	return len(call.Input) + len(call.Result) + len(call.Error)
 }
+
+// Call is the latest that is known of a call, or nil.
+func (f *Feed) Call(id uint64) *model.LiveCall {
+	at, known := f.position[id]
+	if !known {
+		return nil
+	}
+	return f.Calls[at-f.dropped]
+}
+
+// LoseTrack marks the running calls as unknown, for when nobody listens any more. The log can still settle them.
+func (f *Feed) LoseTrack() {
+	for i, call := range f.Calls {
+		if call.Outcome == model.OutcomeRunning {
+			lost := *call
+			lost.Outcome, f.Calls[i] = model.OutcomeUnknown, &lost
+		}
+	}
+}

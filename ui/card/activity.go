@@ -18,7 +18,7 @@ func Who(a model.Activity) string {
 func OfActivity(call *model.LiveCall) *Card {
 	c := &Card{
 		Title: call.Name(), Note: Who(call.Activity), Input: closed(call.Input, call.InputBytes),
-		Outcome: call.Outcome, Started: call.Time, Took: call.Took, Progress: call.Progress,
+		Outcome: call.Outcome, Started: call.Time, Took: call.Took, Progress: call.Progress, Raw: call.Result,
 	}
 	switch {
 	case call.Error != "":

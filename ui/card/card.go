@@ -7,15 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/theme"
+	"patchbay/ui"
 )
 
 // Card is one call. Any of its texts may come from a server: Render makes them safe.
@@ -23,12 +21,13 @@ type Card struct {
 	Title    string
 	Note     string // beside the title, such as who called
 	Input    json.RawMessage
-	Outcome  model.Outcome
+	Outcome  model.Outcome // empty for a text that is not a call
 	Started  time.Time
 	Took     time.Duration
 	Progress *model.Progress
 	Waiting  string // what a running call needs from the person
 	Result   *Text
+	Raw      model.Result // as the server sent it
 
 	input struct { // the rows last made of Input, which can be large
 		width int
@@ -47,12 +46,13 @@ type Ending struct {
 	Outcome model.Outcome
 	At      time.Time
 	Result  *Text
+	Raw     model.Result
 }
 
 // End reads what a source's Call has just returned. For a large result that takes a
 // moment, so call it where the call ran, and hand the Ending to whoever draws the card.
 func End(result model.Result, err error) Ending {
-	end := Ending{At: time.Now(), Outcome: model.OutcomeOf(result, err)}
+	end := Ending{At: time.Now(), Raw: result, Outcome: model.OutcomeOf(result, err)}
 	switch {
 	case end.Outcome == model.OutcomeCancelled:
 		end.Result = new(Text).Add(theme.Muted, "Cancelled. What the server had already done stays done.")
@@ -66,7 +66,8 @@ func End(result model.Result, err error) Ending {
 
 // Finish ends the call on the card.
 func (c *Card) Finish(end Ending) {
-	c.Outcome, c.Took, c.Result, c.Waiting = end.Outcome, end.At.Sub(c.Started), end.Result, ""
+	c.Outcome, c.Took, c.Waiting = end.Outcome, end.At.Sub(c.Started), ""
+	c.Result, c.Raw = end.Result, end.Raw
 }
 
 // Running reports whether the call has yet to end.
@@ -92,7 +93,7 @@ const (
 // Render draws the card as rows that are each exactly as wide as the view.
 func (c *Card) Render(v View) []string {
 	if v.Width < minWidth {
-		return []string{Fit(Glyph(c.Outcome)+" "+plain.Line(c.Title), v.Width)}
+		return []string{ui.Pad(Glyph(c.Outcome)+" "+plain.Line(c.Title), v.Width)}
 	}
 	f := Frame{Width: v.Width, Style: c.border(v.Focused)}
 	title, status := c.Heading(), c.Status(v.Width)
@@ -153,6 +154,9 @@ func (c *Card) Heading() string {
 		glyph = theme.Attention("")
 	}
 	heading := glyph + " " + theme.Strong.Render(line(c.Title))
+	if c.Outcome == "" {
+		heading = theme.Strong.Render(line(c.Title))
+	}
 	if c.Note != "" {
 		heading += "  " + theme.Muted.Render(line(c.Note))
 	}
@@ -161,6 +165,9 @@ func (c *Card) Heading() string {
 
 // Status is the progress or the outcome, and the time, for a card of this width.
 func (c *Card) Status(width int) string {
+	if c.Outcome == "" {
+		return ""
+	}
 	if !c.Running() {
 		took := theme.Muted.Render(plain.Duration(c.Took))
 		if c.Outcome == model.OutcomeOK {
@@ -191,7 +198,7 @@ func (c *Card) InputRows(width int) []string {
 	column := 0
 	for name, value := range jsonrpc.Members(c.Input) {
 		if names, values = append(names, name), append(values, value); len(names) <= maxInputRows {
-			column = max(column, ansi.StringWidth(line(name)))
+			column = max(column, ui.Width(line(name)))
 		}
 	}
 	column = min(column, width/3)
@@ -201,7 +208,7 @@ func (c *Card) InputRows(width int) []string {
 			cache.rows = append(cache.rows, theme.Muted.Render(plain.Count(len(names)-i, "more argument")))
 			break
 		}
-		cache.rows = append(cache.rows, theme.Muted.Render(Fit(line(name), column))+"  "+Inline(values[i], width-column-2))
+		cache.rows = append(cache.rows, theme.Muted.Render(ui.Pad(line(name), column))+"  "+Inline(values[i], width-column-2))
 	}
 	return cache.rows
 }
@@ -247,12 +254,4 @@ func Glyph(outcome model.Outcome) string {
 func Word(outcome model.Outcome) string {
 	l := lookOf(outcome)
 	return l.style.Render(cmp.Or(l.word, string(outcome)))
-}
-
-// Fit cuts or pads a rendered row to exactly width cells.
-func Fit(row string, width int) string {
-	if ansi.StringWidth(row) > width {
-		row = plain.Cut(row, width)
-	}
-	return row + strings.Repeat(" ", max(width-ansi.StringWidth(row), 0))
 }

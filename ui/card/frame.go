@@ -3,10 +3,9 @@ package card
 import (
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"patchbay/base/plain"
 	"patchbay/theme"
+	"patchbay/ui"
 )
 
 // Frame draws the border of a card, with text set into its rules.
@@ -27,7 +26,7 @@ func (f Frame) Bottom(left, right string) string { return f.Rule("╰", left, ri
 // Divider parts two groups of rows.
 func (f Frame) Divider() string {
 	side := f.Style.Render("│")
-	return Fit(side+" "+theme.Faint.Render(strings.Repeat("┄", f.Inner()))+" "+side, f.Width)
+	return ui.Pad(side+" "+theme.Faint.Render(strings.Repeat("┄", f.Inner()))+" "+side, f.Width)
 }
 
 // Rule is a line between two corners. When both texts do not fit, the left one is cut first.
@@ -38,13 +37,13 @@ func (f Frame) Rule(start, left, right, end string) string {
 	} else {
 		right = ""
 	}
-	if room -= ansi.StringWidth(right); left != "" && room > 3 {
+	if room -= ui.Width(right); left != "" && room > 3 {
 		left = " " + plain.Cut(left, room-3) + " "
 	} else {
 		left = ""
 	}
-	dashes := strings.Repeat("─", max(room-ansi.StringWidth(left), 0))
-	return Fit(f.Style.Render(start+"─")+left+f.Style.Render(dashes)+right+f.Style.Render("─"+end), f.Width)
+	dashes := strings.Repeat("─", max(room-ui.Width(left), 0))
+	return ui.Pad(f.Style.Render(start+"─")+left+f.Style.Render(dashes)+right+f.Style.Render("─"+end), f.Width)
 }
 
 // Rows puts the sides around rendered rows.
@@ -52,9 +51,9 @@ func (f Frame) Rows(rows []string) []string {
 	side := f.Style.Render("│")
 	framed := make([]string, len(rows))
 	for i, row := range rows {
-		framed[i] = side + " " + Fit(row, f.Inner()) + " " + side
+		framed[i] = side + " " + ui.Pad(row, f.Inner()) + " " + side
 		if f.Width <= 4 {
-			framed[i] = Fit(row, f.Width)
+			framed[i] = ui.Pad(row, f.Width)
 		}
 	}
 	return framed
