@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/base/model"
+	"patchbay/base/plain"
+	"patchbay/theme"
+	"patchbay/ui"
+)
+
+func init() { register("mcp", newMCPTestCmd, newMCPCallCmd) }
+
+func newMCPTestCmd(e *env) *cobra.Command {
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "test ID",
+		Short: "Start a connector, list its tools, and stop it",
+		Long: "Start a connector, list its tools, and stop it. Every tool is listed,\n" +
+			"and those that agents do not get are marked. The exit status is 1 if it does not start.",
+		Example: `  patchbay mcp test notes
+  patchbay mcp test github --json`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: byPosition(e.completeConnectors()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return e.testConnector(cmd.Context(), args[0], verbose)
+		},
+	}
+	verboseFlag(cmd, &verbose)
+	return cmd
+}
+
+func verboseFlag(cmd *cobra.Command, verbose *bool) {
+	cmd.Flags().BoolVarP(verbose, "verbose", "v", false, "show the server's stderr and the messages on the wire")
+}
+
+// observer shows a connector's steps and warnings, and if verbose all that it says.
+func (l *live) observer(id string, verbose bool) model.Observer {
+	note := func(format string, args ...any) { l.aside(func() { l.e.note(format, args...) }) }
+	observer := model.Observer{Step: l.step, Warning: func(text string) { note("warning: %s", text) }}
+	if verbose {
+		observer.Stderr = func(line string) { note("[mcp %s] %s", id, line) }
+		observer.Wire = func(sent bool, message []byte) {
+			note("%s %s", map[bool]string{true: "->", false: "<-"}[sent], message)
+		}
+	}
+	return observer
+}
+
+func (e *env) testConnector(ctx context.Context, id string, verbose bool) error {
+	o, err := e.openOrg(ctx)
+	if err != nil {
+		return err
+	}
+	display := e.live()
+	defer display.close()
+	var report model.TestReport
+	if report.Connector, report.Err = o.Connector(id); model.Is(report.Err, model.NotFound) {
+		return report.Err
+	} else if report.Err == nil {
+		report = o.Test(ctx, report.Connector, display.observer(id, verbose))
+	}
+	display.endSteps(report.Err)
+	answer := report.Answer(true)
+	answer.ID = id
+	switch {
+	case errors.Is(report.Err, context.Canceled):
+		return report.Err
+	case e.json:
+		err = e.printJSON(answer)
+	case display.on():
+		display.update(func(width int) []string { return testRows(report, width) })
+	case report.Err != nil:
+		// The verdict is the command's data, also when it is a failure.
+		e.print("%s: %s", id, model.Explain(report.Err))
+	default:
+		e.print("%s: %s", id, plain.Count(len(answer.Tools), "tool"))
+		e.printColumns(testColumns(answer.Tools))
+	}
+	if err == nil && report.Err != nil {
+		return errSilent
+	}
+	return err
+}
+
+func testColumns(tools []model.TestedTool) [][]string {
+	rows := make([][]string, len(tools))
+	for i, tool := range tools {
+		rows[i] = []string{tool.Name, tool.Description}
+		if !tool.Allowed {
+			rows[i][1] = "(not allowed) " + tool.Description
+		}
+	}
+	return rows
+}
+
+// testRows is the end of a test on a terminal.
+func testRows(report model.TestReport, width int) []string {
+	if report.Err != nil {
+		return []string{"", ui.Problem(report.Err, width)}
+	}
+	id, allowed := plain.Line(report.Connector.ID), report.Connector.Server.Tools.Matcher()
+	nameWidth, kindWidth := 0, 0
+	for _, tool := range report.Tools {
+		nameWidth, kindWidth = max(nameWidth, ui.Width(plain.Line(tool.Name))), max(kindWidth, ui.Width(theme.Kind(tool)))
+	}
+	server := theme.Muted.Render(plain.Line(report.Info.Name + " " + report.Info.Version))
+	rows := []string{"", theme.Strong.Render(id+": "+plain.Count(len(report.Tools), "tool")) + "  " + server}
+	for _, tool := range report.Tools {
+		mark, name := "  ", plain.Line(tool.Name)
+		if !allowed(tool.Name) {
+			mark = theme.Muted.Render(theme.Stopped) + " "
+		}
+		name += strings.Repeat(" ", max(min(nameWidth, width/2)-ui.Width(name), 0))
+		row := mark + name + "  " + ui.Pad(theme.Kind(tool), kindWidth) + "  "
+		rows = append(rows, row+theme.Muted.Render(plain.Cut(plain.Line(tool.Description), max(width-ui.Width(row), 0))))
+	}
+	if slices.ContainsFunc(report.Tools, func(tool model.Tool) bool { return !allowed(tool.Name) }) {
+		rows = append(rows, "", ui.Wrap(theme.Muted.Render(theme.Stopped+" not allowed for agents: change that with ")+theme.Info.Render("patchbay mcp allow "+id), width))
+	}
+	return rows
+}
