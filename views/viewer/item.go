@@ -1,0 +1,154 @@
+package viewer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"patchbay/base/jsonrpc"
+	"patchbay/base/model"
+	"patchbay/base/protocol"
+	"patchbay/theme"
+	"patchbay/ui"
+)
+
+// kind is one of the lists.
+type kind int
+
+const (
+	tools kind = iota
+	resources
+	prompts
+	kinds
+)
+
+func (k kind) verb() string { return [...]string{"call", "read", "get"}[k] }
+
+func (k kind) invitation(it item) string {
+	if it.asksFirst() {
+		return "calls it, after asking"
+	}
+	return k.verb() + "s it"
+}
+
+func (v *Viewer) plural(k kind) string {
+	return [...]string{cmp.Or(v.Noun, "tool"), "resource", "prompt"}[k] + "s"
+}
+
+// item is a tool, a resource or a prompt. All three have a name, a title and a description.
+type item struct {
+	model.Tool
+	kind       kind
+	address    string // of a resource
+	isTemplate bool
+}
+
+func toolItems(listed []model.Tool) []item {
+	items := make([]item, len(listed))
+	for i, tool := range listed {
+		items[i] = item{Tool: tool}
+	}
+	return items
+}
+
+func otherItems(k kind, listed ...[]json.RawMessage) []item {
+	var items []item
+	for _, list := range listed {
+		for _, raw := range list {
+			template := jsonrpc.String(jsonrpc.Get(raw, "uriTemplate"))
+			it := item{Tool: model.ParseTool(raw), kind: k, address: cmp.Or(template, jsonrpc.String(jsonrpc.Get(raw, "uri"))), isTemplate: template != ""}
+			it.Name = cmp.Or(it.Name, it.address)
+			items = append(items, it)
+		}
+	}
+	return items
+}
+
+func (it item) id() string {
+	if it.kind == tools {
+		return it.Name
+	}
+	return it.kind.verb() + "\x00" + cmp.Or(it.address, it.Name)
+}
+
+func (it item) asksFirst() bool { return it.kind == tools && !it.Read }
+
+func (it item) badge() string {
+	switch {
+	case it.kind == tools:
+		return theme.Kind(it.Tool)
+	case it.isTemplate:
+		return theme.Muted.Render("template")
+	}
+	return ""
+}
+
+func (v *Viewer) row(it item) ui.Row {
+	row := ui.Row{ID: it.id(), Title: it.Name, Badge: it.badge(), Keywords: it.Description}
+	if it.kind == tools && v.Badge != nil {
+		row.Badge = cmp.Or(v.Badge(it.Tool), row.Badge)
+	}
+	return row
+}
+
+func (v *Viewer) note(it item) string {
+	if it.kind != tools || v.Note == nil {
+		return ""
+	}
+	return v.Note(it.Tool)
+}
+
+// schema describes what the item takes. A prompt's arguments and a template's variables are all text.
+func (it item) schema() json.RawMessage {
+	if it.kind == tools {
+		return it.InputSchema()
+	}
+	properties := jsonrpc.NewObject(0)
+	var required []json.RawMessage
+	add := func(name, description string, needed bool) {
+		properties = properties.Raw(name, jsonrpc.NewObject(0).String("type", "string").String("description", description).Close())
+		if needed {
+			required = append(required, jsonrpc.Quote(name))
+		}
+	}
+	for _, argument := range jsonrpc.Members(jsonrpc.Get(it.Raw, "arguments")) {
+		add(jsonrpc.String(jsonrpc.Get(argument, "name")), jsonrpc.String(jsonrpc.Get(argument, "description")), jsonrpc.IsTrue(jsonrpc.Get(argument, "required")))
+	}
+	if template, err := uritemplate.New(it.address); it.isTemplate && err == nil {
+		query := strings.Index(it.address+"{?", "{?") // variables from there on may be left out
+		for _, name := range template.Varnames() {
+			add(name, "", strings.Contains(it.address[:query], name))
+		}
+	}
+	return jsonrpc.NewObject(0).String("type", "object").Raw("properties", properties.Close()).Raw("required", jsonrpc.Array(required)).Close()
+}
+
+// requester is a source that also has resources and prompts.
+type requester interface {
+	Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error)
+}
+
+// request reads a resource or gets a prompt.
+func (it item) request(ctx context.Context, from requester, args json.RawMessage, caller model.Caller) (model.Result, error) {
+	if it.kind == prompts {
+		return from.Request(ctx, protocol.GetPrompt, jsonrpc.NewObject(0).String("name", it.Name).Raw("arguments", args).Close(), caller)
+	}
+	address := it.address
+	if it.isTemplate {
+		values := uritemplate.Values{}
+		for name, value := range jsonrpc.Members(args) {
+			values.Set(name, uritemplate.String(jsonrpc.String(value)))
+		}
+		template, err := uritemplate.New(address)
+		if err == nil {
+			address, err = template.Expand(values)
+		}
+		if err != nil {
+			return nil, model.Errorf(model.BadRequest, "the server's address template cannot be filled in: %w", err)
+		}
+	}
+	return from.Request(ctx, protocol.ReadResource, jsonrpc.NewObject(0).String("uri", address).Close(), caller)
+}

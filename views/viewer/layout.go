@@ -1,0 +1,219 @@
+package viewer
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"patchbay/base/plain"
+	"patchbay/base/schema"
+	"patchbay/theme"
+	"patchbay/ui"
+	"patchbay/ui/card"
+	"patchbay/ui/schemaform"
+)
+
+// The log and the wire have long lines, so they share the screen with the list only from this width on.
+const wideEnoughForLines = 110
+
+// drawn is where the last frame put things.
+type drawn struct {
+	width        int
+	listWidth    int // 0 when the list is hidden
+	paneX, paneY int
+	switches     []label
+	about        aboutCache
+}
+
+// label is one word of a switch in the first row.
+type label struct {
+	text       string
+	count      int
+	on         bool
+	do         func()
+	start, end int
+}
+
+// press does what a click in the first row hit, if it hit anything.
+func (d *drawn) press(x int) bool {
+	for _, l := range d.switches {
+		if x >= l.start && x < l.end {
+			l.do()
+			return true
+		}
+	}
+	return false
+}
+
+// bar draws a switch that starts at column x. It drops the counts if they do not fit.
+func (d *drawn) bar(labels []label, x, width int) string {
+	need := 0
+	for _, l := range labels {
+		need += len(l.text) + len(strconv.Itoa(l.count)) + 3
+	}
+	line := "  "
+	for _, l := range labels {
+		text := theme.Muted.Render(l.text)
+		if l.on {
+			text = theme.Heading.Render(l.text)
+		}
+		if l.on && len(labels) > 1 {
+			text = theme.Accent.Render(theme.Dot+" ") + text
+		}
+		if l.count > 0 && need+2 <= width {
+			text += " " + theme.Muted.Render(strconv.Itoa(l.count))
+		}
+		l.start = x + ui.Width(line)
+		l.end = l.start + ui.Width(text)
+		line, d.switches = line+text+"  ", append(d.switches, l)
+	}
+	return strings.TrimRight(line, " ")
+}
+
+// Header implements nav.Screen.
+func (v *Viewer) Header(width int) string {
+	if v.server != nil {
+		return v.server.header(width)
+	}
+	return ui.Wrap(v.Intro, width)
+}
+
+// View implements nav.Screen.
+func (v *Viewer) View(width, height int) string {
+	d := &v.drawn
+	d.width, d.switches = width, d.switches[:0]
+	d.listWidth, d.paneX = min(max(width*36/100, 31), 52), 0
+	switch {
+	case v.failed() && v.pane == cardsPane:
+		d.listWidth = 0
+		return v.failureView(width, height)
+	case v.pane != cardsPane && width < wideEnoughForLines, width < ui.TwoPanes && v.focus != onList, v.failed():
+		if d.listWidth = 0; v.focus == onList {
+			v.focus = onPane
+		}
+		return v.paneView(width, height)
+	case width < ui.TwoPanes, v.pane == cardsPane && len(v.list().Items())+len(v.calls.all) == 0:
+		d.listWidth = width
+		return v.listView(width, height)
+	}
+	d.paneX = d.listWidth + 1
+	return ui.Beside(v.listView(d.listWidth, height), 1, v.paneView(width-d.paneX, height))
+}
+
+// listView puts the switch between the lists where the list has its heading, unless a filter needs that row.
+func (v *Viewer) listView(width, height int) string {
+	list := v.list()
+	view := list.View(width, height)
+	if v.server != nil && !v.server.up && len(list.Items()) == 0 {
+		return v.server.startingView(width, height)
+	}
+	if list.Typing() || list.Query() != "" || list.Err != nil || v.nextKind() == v.kind && len(list.Items()) == 0 {
+		return view
+	}
+	var labels []label
+	for k := range kinds {
+		if count := len(v.lists[k].Items()); count > 0 || k == tools {
+			labels = append(labels, label{text: v.plural(k), count: count, on: k == v.kind, do: func() { v.showKind(k) }})
+		}
+	}
+	_, rows, _ := strings.Cut(view, "\n")
+	return ui.Fit(hinted(v.drawn.bar(labels, 0, width), "b", len(labels) > 1, width)+"\n"+rows, width, height)
+}
+
+// hinted ends a switch with the key that works it.
+func hinted(bar, key string, works bool, width int) string {
+	if hint := "  " + theme.Accent.Render(key); works && ui.Width(bar+hint) <= width {
+		return bar + hint
+	}
+	return bar
+}
+
+func (v *Viewer) paneName(p pane) string { return [...]string{"cards", "log", "wire"}[p] }
+
+func (v *Viewer) paneView(width, height int) string {
+	labels := []label{{count: len(v.calls.all)}}
+	if v.server != nil {
+		labels = append(labels, label{count: v.server.log.total}, label{count: v.server.wire.total})
+	}
+	for p := range pane(len(labels)) {
+		labels[p].text, labels[p].on, labels[p].do = v.paneName(p), p == v.pane, func() { v.showPane(p) }
+	}
+	top := hinted(v.drawn.bar(labels, v.drawn.paneX, width), "v", len(labels) > 1, width)
+	if v.pane == cardsPane {
+		top = ui.Lines(top, v.itemBox(width, height-1))
+	}
+	v.drawn.paneY, v.calls.focused = ui.Height(top), v.focus == onPane
+	if room := height - v.drawn.paneY; room > 0 {
+		top = ui.Lines(top, v.paneWidget().View(width, room))
+	}
+	return ui.Fit(top, width, height)
+}
+
+// itemBox stands above the cards: the form, or else what the item under the cursor is.
+func (v *Viewer) itemBox(width, height int) string {
+	inner := max(width-4, 2)
+	if v.form != nil {
+		body := v.form.View(inner, height-2)
+		return v.box(v.form.item, true).Render(body, width, min(ui.Height(body)+2, height))
+	}
+	it, ok := v.list().Selected()
+	if !ok || v.focus == onPane && height < 30 {
+		return ""
+	}
+	lines := v.about(it, inner)
+	// Over cards its height is fixed, so that they stay where they are while the cursor moves.
+	rows := max(height/4-2, 1)
+	if len(v.calls.all) == 0 {
+		lines = append(lines[:len(lines):len(lines)], "", ui.Hint("enter", v.kind.invitation(it)))
+		rows = min(len(lines), height-2)
+	}
+	box := v.box(it, false)
+	if len(lines) > rows {
+		box.Corner = ui.Hint("i", "all of it")
+	}
+	return box.Render(strings.Join(lines, "\n"), width, rows+2)
+}
+
+func (v *Viewer) box(it item, focused bool) ui.Box {
+	return ui.Box{Title: strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + it.badge()), Focused: focused}
+}
+
+type aboutCache struct {
+	id    string
+	width int
+	mode  theme.Mode
+	lines []string
+}
+
+// about describes an item: its note, what it does and what it takes.
+func (v *Viewer) about(it item, width int) []string {
+	const longest, mostFields = 4000, 40
+	cache := &v.drawn.about
+	if cache.id == it.id() && cache.width == width && cache.mode == theme.Current() {
+		return cache.lines
+	}
+	var lines []string
+	if note := v.note(it); note != "" {
+		lines = card.Wrap(theme.Warn, note, width)
+	}
+	description := strings.TrimSpace(cmp.Or(it.Description, it.Title, "No description."))
+	lines = append(lines, card.Wrap(theme.Plain, description[:min(len(description), longest)], width)...)
+	var facts []string
+	if it.address != "" {
+		facts = append(facts, "address", theme.Link.Render(plain.Line(it.address)))
+	}
+	for _, field := range schema.Parse(it.schema()).AllProperties() {
+		name := plain.Line(field.Name)
+		if field.Required {
+			name += "*"
+		}
+		if len(facts) < 2*mostFields {
+			facts = append(facts, name, plain.Cut(schemaform.About(field), 2*width))
+		}
+	}
+	if len(facts) > 0 {
+		lines = append(append(lines, ""), strings.Split(ui.Facts(width, facts...), "\n")...)
+	}
+	*cache = aboutCache{it.id(), width, theme.Current(), lines}
+	return lines
+}

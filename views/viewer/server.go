@@ -1,0 +1,254 @@
+package viewer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"patchbay/base/jsonrpc"
+	"patchbay/base/model"
+	"patchbay/base/plain"
+	"patchbay/base/protocol"
+	"patchbay/base/schema"
+	"patchbay/core/org"
+	"patchbay/core/pool"
+	"patchbay/theme"
+	"patchbay/ui"
+	"patchbay/ui/card"
+	"patchbay/views/nav"
+)
+
+// server is what a viewer has more when its source is a connector.
+type server struct {
+	org  *org.Org
+	id   string
+	pool *pool.Pool
+
+	member  *pool.Member // nil until the entry has been read
+	stop    func()       // the start that is under way
+	began   time.Time
+	steps   card.Steps
+	up      bool
+	err     error  // why it did not start
+	warning string // the latest
+	allowed func(tool string) bool
+	log     logView
+	wire    wireView
+
+	post     func(func())
+	mu       sync.Mutex // guards what waits for the next frame
+	lines    []logLine
+	messages []wireMessage
+}
+
+// Connector makes a viewer that starts a connector, and stops it on leaving.
+func Connector(o *org.Org, id string) *Viewer {
+	s := &server{org: o, id: id, pool: o.Pool(""), stop: func() {}}
+	s.log.init()
+	s.wire.init()
+	v := New(Options{Title: id, Badge: s.badge, Note: s.note, Close: s.pool.Close})
+	v.server, s.post = s, v.Post
+	return v
+}
+
+func (s *server) badge(tool model.Tool) string {
+	if s.allowed(tool.Name) {
+		return ""
+	}
+	return theme.Muted.Render(theme.Stopped+" ") + theme.Kind(tool)
+}
+
+func (s *server) note(tool model.Tool) string {
+	if s.allowed(tool.Name) {
+		return ""
+	}
+	return theme.Stopped + " Not ticked: you can call it here, agents cannot."
+}
+
+func (v *Viewer) failed() bool { return v.server != nil && v.server.err != nil }
+
+func (v *Viewer) restart() {
+	if !slices.ContainsFunc(v.calls.all, (*call).Running) {
+		v.start()
+		return
+	}
+	v.Confirm("Restart "+v.server.id+"?", "The calls that are running are cut off.", "Restart", v.start)
+}
+
+// start reads the entry afresh, since it may just have been mended, and brings its server up.
+func (v *Viewer) start() {
+	s := v.server
+	s.stop()
+	previous := s.member
+	s.steps, s.up, s.err, s.warning, s.began = card.Steps{}, false, nil, "", time.Now()
+	s.stop = nav.Do(v, func(context.Context) (model.Connector, error) {
+		if previous != nil {
+			previous.Close()
+		}
+		return s.org.Connector(s.id)
+	}, func(connector model.Connector, err error) {
+		if err != nil {
+			v.started(err)
+			return
+		}
+		member := s.pool.Add(connector, v.observer())
+		s.member, v.Source, s.allowed = member, member, connector.Server.Tools.Matcher()
+		s.stop = nav.Do(v, func(ctx context.Context) (struct{}, error) { return struct{}{}, member.Start(ctx) },
+			func(_ struct{}, err error) { v.started(err) })
+	})
+}
+
+func (v *Viewer) started(err error) {
+	s := v.server
+	if s.up, s.err = err == nil, err; err != nil {
+		s.steps.Fail(err)
+		v.showPane(cardsPane)
+		return
+	}
+	v.loadLists()
+}
+
+func (v *Viewer) loadLists() {
+	member := v.server.member
+	nav.Load(v, func(ctx context.Context) (lists [kinds][]item, err error) {
+		listed, err := member.Tools(ctx)
+		lists[tools] = toolItems(listed)
+		lists[resources] = otherItems(resources, member.Known(protocol.Resources), member.Known(protocol.Templates))
+		lists[prompts] = otherItems(prompts, member.Known(protocol.Prompts))
+		return lists, err
+	}, func(lists [kinds][]item, err error) {
+		first := len(v.lists[tools].Items()) == 0
+		for k, items := range lists {
+			v.setItems(kind(k), items)
+		}
+		if v.lists[tools].Err = err; first && member.Connector().Server.Command == model.SelfCommand {
+			v.demonstrate()
+		}
+	})
+}
+
+// demonstrate shows a newcomer a live card. Only our own connector's reads are known to be harmless.
+func (v *Viewer) demonstrate() {
+	for _, it := range v.lists[tools].Items() {
+		if missing, _ := schema.Parse(it.schema()).Mismatches(nil); it.Read && missing == nil {
+			v.lists[tools].Select(it.id())
+			v.run(it, json.RawMessage("{}"))
+			return
+		}
+	}
+}
+
+func (v *Viewer) observer() model.Observer {
+	s := v.server
+	// A server that has been replaced may still have something to say.
+	began := s.began
+	post := func(do func()) {
+		v.Post(func() {
+			if s.began.Equal(began) {
+				do()
+			}
+		})
+	}
+	warn := func(text string) {
+		s.addLine(theme.Warn, text)
+		post(func() { s.warning = text })
+	}
+	return model.Observer{
+		Step: func(step model.Step) {
+			post(func() {
+				if s.steps.Update(step); step.Kind == model.StepKeys {
+					s.warning = ""
+				}
+			})
+		},
+		Stderr:  func(line string) { s.addLine(theme.Plain, line) },
+		Wire:    s.addMessage,
+		Warning: warn,
+		Exited:  func(err error) { warn(err.Error() + "; the next call starts it again") },
+		Changed: func() {
+			post(func() {
+				if s.up {
+					v.loadLists()
+				}
+			})
+		},
+		Notice: func(method string, params json.RawMessage) {
+			if method == protocol.Log {
+				s.logMessage(params)
+			}
+		},
+	}
+}
+
+func (s *server) logMessage(params json.RawMessage) {
+	s.addLine(theme.Info, jsonrpc.String(jsonrpc.Get(params, "level"))+": "+schema.Text(jsonrpc.Get(params, "data")))
+}
+
+func (s *server) header(width int) string {
+	rows := s.steps.Render(width)
+	if s.up {
+		info := s.member.Info()
+		name := theme.Muted.Render(plain.Line(info.Name + " " + info.Version))
+		if last := len(rows) - 1; ui.Width(rows[last]+name)+3 <= width {
+			rows[last] = ui.Spread(rows[last], name, width)
+		}
+	}
+	if s.warning != "" {
+		rows = append(rows, plain.Cut(theme.Attention(plain.Line(s.warning[:min(len(s.warning), longestLine)])), width))
+	}
+	return strings.Join(rows, "\n")
+}
+
+// startingView fills the wait with what the server says, such as a download's progress.
+func (s *server) startingView(width, height int) string {
+	text := theme.Spinner() + " Starting " + plain.Line(s.id) + " " + theme.Muted.Render(plain.Duration(max(time.Since(s.began), time.Second/10).Truncate(time.Second/10)))
+	if s.member != nil {
+		text += "\n" + theme.Muted.Render(plain.Cut(plain.Line(s.member.Connector().Server.Target()), width-4))
+	}
+	if last := len(s.log.lines) - 1; last >= 0 && s.log.lines[last].at.After(s.began) {
+		text += "\n\n" + theme.Muted.Render(plain.Cut(plain.Line(s.log.lines[last].text), width-4))
+	}
+	return ui.Center(text, width, height)
+}
+
+// fixKeys are the keys that mend a failed start. Enter takes the first.
+func (v *Viewer) fixKeys() []ui.Key {
+	return []ui.Key{ui.Bind("enter", "try again", v.start)}
+}
+
+// failureView drops the oldest lines of stderr before it would lose the fix and its key.
+func (v *Viewer) failureView(width, height int) string {
+	var hints []string
+	for _, key := range v.fixKeys() {
+		hints = append(hints, ui.Hint(key.Label(), key.Help))
+	}
+	keys := strings.Join(append(hints, ui.Hint("v", "log and wire")), "   ")
+	failure := model.AsError(v.server.err)
+	if errors.Is(v.server.err, context.Canceled) {
+		failure.Message = "The start was cancelled."
+	}
+	for {
+		body := ui.Sections(ui.Problem(failure, width-4), keys)
+		_, rest, more := strings.Cut(failure.Stderr, "\n")
+		if ui.Height(body)+3 <= height || failure.Stderr == "" {
+			box := ui.Box{Title: theme.Bad.Render(plain.Line(v.server.id) + " did not start")}
+			return "\n" + box.Render(body, width, min(ui.Height(body)+2, height-1))
+		}
+		if failure.Stderr = rest; !more {
+			failure.Stderr = ""
+		}
+	}
+}
+
+func (v *Viewer) openServerInfo() {
+	info := v.server.member.Info()
+	text := new(card.Text).Add(theme.Info, v.server.member.Connector().Server.Target()).Add(theme.Plain, "")
+	if info.Instructions != "" {
+		text.Add(theme.Heading, "Instructions for agents").Add(theme.Plain, info.Instructions).Add(theme.Plain, "")
+	}
+	v.openText(info.Name, info.Version+theme.Separator+info.Protocol, text.Add(theme.Heading, "Capabilities").AddJSON(string(info.Capabilities)))
+}
