@@ -41,3 +41,15 @@ type VaultInfo struct {
 	Kind  VaultKind `json:"kind,omitempty"` // empty until the first secret is saved
 	Place string    `json:"place"`          // for people: "the OS keyring", or the file
 }
+
+// KeySaved is the answer to setting a key.
+type KeySaved struct {
+	Name string `json:"name"`
+	Set  bool   `json:"set"`
+}
+
+// KeyRemoved is the answer to unsetting a key. Removed is false if it was not there.
+type KeyRemoved struct {
+	Name    string `json:"name"`
+	Removed bool   `json:"removed"`
+}

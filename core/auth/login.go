@@ -13,9 +13,6 @@ import (
 	"patchbay/client/oauth"
 )
 
-// suggestedPort is the port in the advice on registering a client by hand.
-const suggestedPort = 8976
-
 // login is one run of Login.
 type login struct {
 	*Auth
@@ -210,7 +207,7 @@ func (l *login) register(ctx context.Context, port int) (err error) {
 		return model.Errorf(model.BadRequest, "%s wants credentials but publishes no way to sign in", l.id).
 			WithFix("if it takes an API key, add it again with --header 'Authorization=Bearer ${NAME}' and save the key with `patchbay keys set NAME`")
 	}
-	port = cmp.Or(l.Port, suggestedPort)
+	port = cmp.Or(l.Port, SuggestedPort)
 	return model.Errorf(model.NeedsClient, "%w", err).WithFix("register an app there with the redirect address %s, then run `patchbay mcp login %s --client-id ID --port %d`",
 		oauth.RedirectURI(port), l.id, port)
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,6 +20,16 @@ type LoggedOut struct {
 	Revoked bool   `json:"revoked"` // the provider confirmed its end
 	// Warning says why the provider could not be told.
 	Warning string `json:"warning,omitempty"`
+}
+
+func (l LoggedOut) String() string {
+	switch {
+	case !l.Removed:
+		return l.ID + " was not signed in"
+	case l.Revoked:
+		return "signed out of " + l.ID + ", and its token is revoked"
+	}
+	return "signed out of " + l.ID + " here, but " + cmp.Or(l.Warning, "the provider did not revoke its token") + "; you can end its access on the provider's site"
 }
 
 // Logout revokes a connector's sign-in where the provider allows, and deletes it whatever the provider says.

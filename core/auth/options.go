@@ -12,8 +12,12 @@ import (
 	"patchbay/core/keys"
 )
 
-// DefaultTimeout is how long a sign-in waits for the person.
-const DefaultTimeout = 10 * time.Minute
+const (
+	// DefaultTimeout is how long a sign-in waits for the person.
+	DefaultTimeout = 10 * time.Minute
+	// SuggestedPort is the port in the advice on registering a client by hand.
+	SuggestedPort = 8976
+)
 
 // Setup describes the client, where patchbay is not to register one itself.
 // It is kept with the login, and used again by a Login that gives none.
@@ -53,6 +57,16 @@ type Visit struct {
 	Scopes   []string
 	// Paste takes the address on which a browser elsewhere ended up. After an error, the wait goes on.
 	Paste func(address string) error
+}
+
+// SecretKeyName is the key in which the app keeps the secret of a connector's client.
+func SecretKeyName(id string) string {
+	return "CLIENT_SECRET_" + strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(id))
 }
 
 func (s Setup) key() string { return cmp.Or(s.SecretKey, s.SigningKey) }

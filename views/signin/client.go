@@ -1,0 +1,61 @@
+package signin
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"patchbay/base/model"
+	"patchbay/core/auth"
+	"patchbay/core/org"
+	"patchbay/ui"
+	"patchbay/views/nav"
+)
+
+// askClient asks for a client that the person has registered, and starts again with it.
+func (s *Screen) askClient() {
+	setup := s.options.Setup
+	s.Ask(nav.Prompt{
+		Title:  "Your own client",
+		Intro:  "Register an app at the provider, with the redirect address http://127.0.0.1:PORT/callback.",
+		Action: "sign in",
+		Fields: []ui.Field{
+			{Label: "Client id", Value: setup.ClientID, Required: true},
+			{Label: "Client secret", Help: "Saved in the vault. Leave it empty if there is none.", Secret: true},
+			{Label: "Port", Value: strconv.Itoa(cmp.Or(setup.Port, auth.SuggestedPort)), Required: true},
+		},
+		Work: func(ctx context.Context, values []string) (err error) {
+			setup = auth.Setup{ClientID: values[0]}
+			if setup.Port, err = strconv.Atoi(values[2]); err != nil {
+				setup.Port = -1
+			}
+			if err := setup.Check(); err != nil || strings.TrimSpace(values[1]) == "" {
+				return err
+			}
+			setup.SecretKey = auth.SecretKeyName(s.connector.ID)
+			return s.org.Keys.Set(ctx, setup.SecretKey, values[1])
+		},
+		Done: func([]string) {
+			s.options.Setup = setup
+			s.start()
+		},
+	})
+}
+
+// SignOut asks, and then ends a connector's sign-in. on is the screen that offers it.
+func SignOut(on *nav.Page, o *org.Org, c model.Connector) {
+	on.Confirm("Sign out of "+c.ID+"?", "Every agent loses its tools until you sign in again.", "Sign out", func() {
+		var result auth.LoggedOut
+		on.Run("Signing out", func(ctx context.Context) (err error) {
+			result, err = o.Auth.Logout(ctx, c)
+			return err
+		}, func() {
+			if result.Revoked {
+				on.Toast("Signed out of " + c.ID)
+			} else {
+				on.Notice(result.String())
+			}
+		})
+	})
+}
