@@ -2,6 +2,7 @@ package card
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -33,7 +34,8 @@ func (s *Steps) Fail(err error) {
 	}
 }
 
-func (s *Steps) render(kind model.StepKind) string {
+// render draws one stage. Brief leaves out what a glance does not need.
+func (s *Steps) render(kind model.StepKind, brief bool) string {
 	step := s.steps[kind]
 	name := [...]string{"keys", "start", "protocol", "tools"}[kind]
 	switch {
@@ -43,21 +45,35 @@ func (s *Steps) render(kind model.StepKind) string {
 		name = theme.Failed(name)
 	case !step.Done:
 		return theme.Spinner() + " " + name
+	case kind == model.StepStart:
+		name = theme.Done("") + " started"
+	case kind == model.StepKeys && brief:
+		name = theme.Done("") + " " + name
 	default:
-		name = theme.Done("") + " " + cmp.Or(line(step.Detail), [...]string{"keys", "started", "protocol", "tools"}[kind])
+		name = theme.Done("") + " " + cmp.Or(line(step.Detail), name)
 	}
-	if step.Took > 0 {
+	if kind == model.StepStart || step.Took >= noticeable || !brief && step.Took >= time.Millisecond {
 		name += " " + theme.Muted.Render(plain.Duration(step.Took))
 	}
 	return name
 }
 
-// Render draws the stages side by side, on as many rows as they need.
+const noticeable = 100 * time.Millisecond
+
+// Render draws the stages side by side: in full, or briefly if that saves a row.
 func (s *Steps) Render(width int) []string {
+	full, brief := s.rows(width, false), s.rows(width, true)
+	if len(brief) < len(full) {
+		return brief
+	}
+	return full
+}
+
+func (s *Steps) rows(width int, brief bool) []string {
 	const gap = "   "
 	var rows []string
 	for kind := range model.StepTools + 1 {
-		step, last := plain.Cut(s.render(kind), width), len(rows)-1
+		step, last := plain.Cut(s.render(kind, brief), width), len(rows)-1
 		if last >= 0 && ansi.StringWidth(rows[last]+gap+step) <= width {
 			rows[last] += gap + step
 		} else {
