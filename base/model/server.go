@@ -73,5 +73,6 @@ type Authorizer interface {
 	// Token returns the token for the next request, or "" to send none.
 	Token(ctx context.Context) (string, error)
 	// Refused reports a 401, or a 403 with a challenge. Nil means that the request is worth sending again.
-	Refused(ctx context.Context, token string, status int, challenges []string) error
+	// again says that this request was refused before.
+	Refused(ctx context.Context, token string, status int, challenges []string, again bool) error
 }

@@ -176,7 +176,7 @@ func (l *httpLink) do(ctx context.Context, method, address string, header http.H
 			return response, nil
 		}
 		_ = response.Body.Close()
-		if err := config.Authorizer.Refused(ctx, token, response.StatusCode, challenges); err != nil {
+		if err := config.Authorizer.Refused(ctx, token, response.StatusCode, challenges, try > 1); err != nil {
 			return nil, unsent{err}
 		}
 		header = header.Clone()

@@ -88,6 +88,9 @@ func newSession(config Config) *Session {
 // Info is what the server said about itself.
 func (s *Session) Info() model.ServerInfo { return s.info }
 
+// Mask hides the connector's credentials in a JSON value.
+func (s *Session) Mask(data []byte) []byte { return s.config.Masker.JSON(data) }
+
 // Done is closed when the session has ended, by Close or because the server went away.
 func (s *Session) Done() <-chan struct{} { return s.life.Done() }
 

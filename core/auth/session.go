@@ -78,8 +78,7 @@ func (s *session) Token(ctx context.Context) (string, error) {
 	return s.fetch(ctx, "")
 }
 
-func (z authorizer) Refused(ctx context.Context, token string, status int, challenges []string) error {
-	again := false
+func (z authorizer) Refused(ctx context.Context, token string, status int, challenges []string, again bool) error {
 	challenge := oauth.ParseChallenge(challenges)
 	if status == http.StatusForbidden && !challenge.StepUp {
 		return model.Errorf(model.Forbidden, "%s answered 403 Forbidden", z.id).WithFix("check what your account may do there")

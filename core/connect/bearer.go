@@ -66,7 +66,7 @@ func (b *bearerCommand) Token(context.Context) (string, error) {
 	return b.token, nil
 }
 
-func (b *bearerCommand) Refused(ctx context.Context, token string, status int, _ []string) error {
+func (b *bearerCommand) Refused(ctx context.Context, token string, status int, _ []string, _ bool) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.token != token {

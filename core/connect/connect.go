@@ -27,6 +27,8 @@ type Keys interface {
 type Logins interface {
 	Authorizer(model.Connector) model.Authorizer
 	Stamp(model.Connector) string
+	// Accepted hears that the server let us in.
+	Accepted(context.Context, model.Connector)
 }
 
 // Dialer opens connectors.
@@ -91,6 +93,9 @@ func (d *Dialer) Dial(ctx context.Context, c model.Connector, dir string, host m
 	session, err := mcp.Open(ctx, config)
 	if err != nil {
 		return nil, steps.End("", Failure(c, err))
+	}
+	if d.logins != nil {
+		d.logins.Accepted(ctx, c)
 	}
 	return session, steps.End(session.Info().Protocol, nil)
 }

@@ -88,6 +88,18 @@ func (m *Member) Notify(method string, params json.RawMessage) {
 	}
 }
 
+// Mask hides the connector's credentials in a JSON value. They are known only while
+// its server runs, so until then the value of a connector that may have any is withheld.
+func (m *Member) Mask(data []byte) []byte {
+	if session := m.session(); session != nil {
+		return session.Mask(data)
+	}
+	if server := m.connector.Server; server.Transport == model.HTTP || len(server.Keys()) > 0 {
+		return nil
+	}
+	return data
+}
+
 // Running reports whether the server is up now.
 func (m *Member) Running() bool { return m.session() != nil }
 

@@ -9,9 +9,6 @@ import (
 	"patchbay/base/model"
 )
 
-// ListPatience is how long a slow server may hold up the first list.
-const ListPatience = 5 * time.Second
-
 // Part is one source among several.
 type Part struct {
 	ID string
@@ -19,7 +16,7 @@ type Part struct {
 	All Source
 	// Offered is All under its policy. It is what gets listed and called.
 	Offered Source
-	// Bare marks tools of patchbay's own, which keep their names under every naming.
+	// Bare marks tools of patchbay's own, which keep their names except as operations.
 	Bare bool
 }
 
@@ -31,8 +28,8 @@ type Merged struct {
 	// OnMiss hears of a call that reached no part: one with an unknown name, or for the
 	// connector id whose tools cannot be listed. It may be nil.
 	OnMiss func(id string, call model.Call, err error)
-
-	deadline func() time.Time
+	// Deadline says until when a list may wait for a slow part. It may be nil.
+	Deadline func() time.Time
 }
 
 type namedPart struct {
@@ -48,8 +45,9 @@ type nameTable struct {
 
 // Merge joins parts under a naming, in their order.
 func Merge(naming Naming, parts ...Part) *Merged {
-	m := &Merged{naming: naming, deadline: sync.OnceValue(func() time.Time { return time.Now().Add(ListPatience) })}
+	m := &Merged{naming: naming}
 	for _, part := range parts {
+		part.Bare = part.Bare && naming != ForOperation
 		named := &namedPart{Part: part}
 		if !part.Bare {
 			named.prefix = naming.Prefix(part.ID)
@@ -58,11 +56,6 @@ func Merge(naming Naming, parts ...Part) *Merged {
 		m.parts = append(m.parts, named)
 	}
 	return m
-}
-
-// Patiently limits ctx to what is left of ListPatience, counted from its first use.
-func (m *Merged) Patiently(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithDeadline(ctx, m.deadline())
 }
 
 func (m *Merged) table(ctx context.Context, part *namedPart) (nameTable, error) {
@@ -86,8 +79,12 @@ func (m *Merged) table(ctx context.Context, part *namedPart) (nameTable, error) 
 
 // Tools lists the parts side by side.
 func (m *Merged) Tools(ctx context.Context) ([]model.Tool, error) {
-	patient, cancel := m.Patiently(ctx)
-	defer cancel()
+	patient := ctx
+	if m.Deadline != nil {
+		var cancel context.CancelFunc
+		patient, cancel = context.WithDeadline(ctx, m.Deadline())
+		defer cancel()
+	}
 	lists := make([][]model.Tool, len(m.parts))
 	var listing sync.WaitGroup
 	for i, part := range m.parts {
@@ -124,6 +121,12 @@ func (m *Merged) list(ctx context.Context, part *namedPart) []model.Tool {
 		}
 	}
 	return renamed
+}
+
+// Name gives the name under which a part's tool is offered.
+func (m *Merged) Name(ctx context.Context, part int, tool string) string {
+	table, _ := m.table(ctx, m.parts[part]) // a part that cannot be listed has no names
+	return table.public[tool]
 }
 
 // Call hands a call to the part that its name belongs to, under the server's own name.
