@@ -17,6 +17,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"patchbay/base/model"
+	"patchbay/core/org"
 	"patchbay/theme"
 	"patchbay/ui/card"
 )
@@ -108,6 +109,18 @@ func (l *live) aside(do func()) {
 	l.change(func() { l.paused = true })
 	defer l.change(func() { l.paused = false })
 	do()
+}
+
+// openOrg is env's, with the vault's prompt kept clear of what is being drawn.
+func (l *live) openOrg(ctx context.Context) (*org.Org, error) {
+	options := l.e.orgOptions(ctx)
+	if prompt := options.Prompt; prompt != nil {
+		options.Prompt = func(label string) (answer string, err error) {
+			l.aside(func() { answer, err = prompt(label) })
+			return answer, err
+		}
+	}
+	return org.Open(ctx, options)
 }
 
 // step shows a stage of a connector's start.

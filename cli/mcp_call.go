@@ -88,7 +88,9 @@ func (e *env) callTool(ctx context.Context, opts callOptions) error {
 	if err != nil {
 		return err
 	}
-	o, err := e.openOrg(ctx)
+	display := e.live()
+	defer display.close()
+	o, err := display.openOrg(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,8 +98,7 @@ func (e *env) callTool(ctx context.Context, opts callOptions) error {
 	if err != nil {
 		return err
 	}
-	display, servers := e.live(), o.Pool("")
-	defer display.close()
+	servers := o.Pool("")
 	defer servers.Close()
 	member := servers.Add(connector, display.observer(opts.id, opts.verbose))
 	// Not from the cache: the values are typed by the schema that the server has now.

@@ -53,12 +53,12 @@ func (l *live) observer(id string, verbose bool) model.Observer {
 }
 
 func (e *env) testConnector(ctx context.Context, id string, verbose bool) error {
-	o, err := e.openOrg(ctx)
+	display := e.live()
+	defer display.close()
+	o, err := display.openOrg(ctx)
 	if err != nil {
 		return err
 	}
-	display := e.live()
-	defer display.close()
 	var report model.TestReport
 	if report.Connector, report.Err = o.Connector(id); model.Is(report.Err, model.NotFound) {
 		return report.Err

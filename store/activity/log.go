@@ -156,8 +156,8 @@ type Reader struct {
 // Reader starts at the oldest entry.
 func (l Log) Reader() *Reader { return &Reader{log: l} }
 
-// Next returns the entries written since the last call, in the order in which they were
-// written: the newest limit of them. Damaged lines, and those of another version, are skipped.
+// Next returns the last limit of the entries written since it was last called, in the order in
+// which their calls began. Damaged lines, and those of another version, are skipped.
 func (r *Reader) Next(limit int) ([]model.Activity, error) {
 	segments, err := r.log.segments()
 	if err != nil {
@@ -184,6 +184,7 @@ func (r *Reader) Next(limit int) ([]model.Activity, error) {
 	}
 	r.read = read
 	slices.Reverse(entries)
+	slices.SortStableFunc(entries, func(a, b model.Activity) int { return a.Time.Compare(b.Time) })
 	return entries, nil
 }
 

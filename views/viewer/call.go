@@ -45,6 +45,10 @@ func (v *Viewer) editOutside() {
 
 // submit runs a read at once, and a write once the person has said so.
 func (v *Viewer) submit(it item, args json.RawMessage) {
+	if v.server != nil && !v.server.up {
+		v.Notice("The server is still starting")
+		return
+	}
 	if !it.asksFirst() {
 		v.run(it, args)
 		return
@@ -86,12 +90,11 @@ func (v *Viewer) run(it item, args json.RawMessage) {
 	}
 	nav.Do(v, func(context.Context) (card.Ending, error) {
 		defer cancel()
-		if it.kind != tools {
-			return card.End(it.request(ctx, source.(requester), args, caller)), nil
-		}
-		return card.End(source.Call(ctx, model.Call{Tool: it.Name, Args: args, Caller: caller})), nil
-	}, func(end card.Ending, _ error) {
+		result, err := it.request(ctx, source, args, caller)
+		return card.End(result, err), err
+	}, func(end card.Ending, err error) {
 		c.Finish(end)
+		c.err = err
 		v.calls.trim()
 	})
 }

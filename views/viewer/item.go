@@ -11,6 +11,7 @@ import (
 	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
 	"patchbay/base/protocol"
+	"patchbay/core/toolset"
 	"patchbay/theme"
 	"patchbay/ui"
 )
@@ -131,8 +132,12 @@ type requester interface {
 	Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error)
 }
 
-// request reads a resource or gets a prompt.
-func (it item) request(ctx context.Context, from requester, args json.RawMessage, caller model.Caller) (model.Result, error) {
+// request calls a tool, reads a resource or gets a prompt.
+func (it item) request(ctx context.Context, source toolset.Source, args json.RawMessage, caller model.Caller) (model.Result, error) {
+	if it.kind == tools {
+		return source.Call(ctx, model.Call{Tool: it.Name, Args: args, Caller: caller})
+	}
+	from := source.(requester)
 	if it.kind == prompts {
 		return from.Request(ctx, protocol.GetPrompt, jsonrpc.NewObject(0).String("name", it.Name).Raw("arguments", args).Close(), caller)
 	}

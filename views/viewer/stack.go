@@ -25,6 +25,7 @@ type call struct {
 	item   item
 	cancel context.CancelFunc
 	folded bool
+	err    error
 }
 
 // stack is the cards, newest first. It implements ui.Widget.

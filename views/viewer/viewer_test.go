@@ -132,7 +132,7 @@ func TestAResourceTemplateAndAPromptGetForms(t *testing.T) {
 	}
 }
 
-type mirror struct{}
+type mirror struct{ toolset.Funcs }
 
 func (mirror) Request(_ context.Context, method string, params json.RawMessage, _ model.Caller) (json.RawMessage, error) {
 	return json.RawMessage(method + " " + string(params)), nil
