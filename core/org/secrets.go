@@ -14,6 +14,9 @@ import (
 	"patchbay/base/redact"
 )
 
+// mostSecrets bounds the search through one long text. An entry with more is refused all the same.
+const mostSecrets = 100
+
 // Secret is a credential that is written out in a connector.
 type Secret struct {
 	Where string // such as "the header Authorization"
@@ -157,14 +160,15 @@ func suggestKey(id, name string) string {
 // liftWithin replaces every secret inside text.
 func (l *lifter) liftWithin(text, where, note string) string {
 	var done strings.Builder
-	for {
+	for len(l.secrets) < mostSecrets {
 		name, start, end := secretWithin(text)
 		if end == 0 {
-			return done.String() + text
+			break
 		}
 		done.WriteString(text[:start] + l.lift(name, Secret{Where: where, Value: text[start:end], Note: note}))
 		text = text[end:]
 	}
+	return done.String() + text
 }
 
 func (l *lifter) liftHeaders() {

@@ -18,9 +18,9 @@ var tokenShape = sync.OnceValue(func() *regexp.Regexp {
 		`|sk-(?:ant-|proj-|or-)[\w-]{16,}|(?:sk-|fc-|hf_|npm_)[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
 })
 
-// assignment matches name=value and name: value, also in JSON and after an HTTP scheme such as Bearer.
+// assignment matches what comes before the value in name=value and name: value, also in JSON and with an HTTP scheme such as Bearer.
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\w.-]+)["']?(?:[=:]\s*|\s+)["']?(?:(?i:bearer|basic|token) +)?([^\s"'&;,]+)`)
+	return regexp.MustCompile(`([\w.-]+)["']?(?:[=:]\s*|\s+)["']?(?:(?i:bearer|basic|token) +)?`)
 })
 
 // urlPassword matches the password in scheme://user:password@host.
@@ -67,18 +67,23 @@ func secretWithin(text string) (name string, start, end int) {
 	}
 	lower := strings.ToLower(text)
 	named := strings.ContainsAny(text, "=: ") && (redact.IsCredentialName(lower) || strings.Contains(lower, "pass") || strings.Contains(lower, "_pat"))
-	for from := 0; named; {
+	for from := 0; named; from = end {
 		at := assignment().FindStringSubmatchIndex(text[from:])
 		if at == nil {
 			break
 		}
-		name, start, end = text[from+at[2]:from+at[3]], from+at[4], from+at[5]
-		// After a mere space, only a flag names what follows.
-		assigns := name[0] == '-' || strings.ContainsAny(text[from+at[3]:start], "=:")
-		if assigns && namesSecret(name) && couldBeSecret(text[start:end]) {
+		name, start, end = text[from+at[2]:from+at[3]], from+at[1], from+at[3]
+		// After a mere space only a flag names what follows, and a host's name is followed by its port.
+		assigns := name[0] == '-' || strings.ContainsAny(text[end:start], "=:") && !strings.HasSuffix(text[:from+at[2]], "//")
+		if !assigns || !namesSecret(name) {
+			continue
+		}
+		if end = start + strings.IndexAny(text[start:], " \t\r\n\"'&;,"); end < start {
+			end = len(text)
+		}
+		if couldBeSecret(text[start:end]) {
 			return name, start, end
 		}
-		from += at[3]
 	}
 	if hasLongWord(text) {
 		if at := tokenShape().FindStringIndex(text); at != nil {

@@ -37,7 +37,7 @@ func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
 		}
 		narrow(tx.approved, tx.Snapshot)
 	} else {
-		tx.approved, save = approveAll(tx.Snapshot), (*trust.Approved).Remember
+		tx.approved, save = baseline(tx.Snapshot), (*trust.Approved).Remember
 	}
 	if err := plan(tx); err != nil {
 		return err

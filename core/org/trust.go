@@ -29,7 +29,7 @@ func (o *Org) runnable(disk *Snapshot) (*Snapshot, error) {
 		_ = o.edit(ctx, func(*transaction) error { return nil })
 	} else if err == nil && s == disk {
 		// What runs now stays approved if the org is put under git later.
-		_ = approveAll(disk).Remember(o.trustPath())
+		_ = baseline(disk).Remember(o.trustPath())
 	}
 	return s, err
 }
@@ -80,6 +80,17 @@ func approveAll(disk *Snapshot) *trust.Approved {
 		approved.Roles[role.ID] = listsOf(role)
 	}
 	maps.Copy(approved.Providers, disk.providers)
+	return approved
+}
+
+// baseline is the record of an org that is not under git. It copies no secret that somebody wrote into a file.
+func baseline(disk *Snapshot) *trust.Approved {
+	approved := approveAll(disk)
+	for _, c := range disk.Connectors {
+		if len(FindSecrets(c)) > 0 {
+			delete(approved.Servers, c.ID)
+		}
+	}
 	return approved
 }
 

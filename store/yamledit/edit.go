@@ -73,6 +73,9 @@ func (s *source) editFields(l *layout, n *yaml.Node, patch Patch) []entry {
 		}
 	}
 	gone, added, previous := map[int]bool{}, map[int][]entry{}, len(l.entries)-1
+	if previous >= 0 && s.endsInOpenText(n) {
+		previous--
+	}
 	for _, field := range patch {
 		i, exists := index[field.Name]
 		switch {

@@ -117,6 +117,14 @@ func (s *source) scalarEnd(n *yaml.Node, at int) int {
 	return at
 }
 
+// endsInOpenText reports whether a node ends in a block of text that a line put right after it would change.
+func (s *source) endsInOpenText(n *yaml.Node) bool {
+	for isBlock(n) {
+		n = n.Content[len(n.Content)-1]
+	}
+	return n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && (strings.HasSuffix(n.Value, "\n\n") || s.until(s.end(n), "\r\n") == len(s.text))
+}
+
 // skip passes white space and comments.
 func (s *source) skip(at int) int {
 	for {

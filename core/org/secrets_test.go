@@ -1,0 +1,82 @@
+package org
+
+import (
+	"strings"
+	"testing"
+
+	"patchbay/base/model"
+)
+
+func withEnv(name, value string) model.Connector {
+	c := stdio("acme", "x")
+	c.Server.Env = map[string]string{name: value}
+	return c
+}
+
+func TestSecretsAreLiftedWhereverTheyAre(t *testing.T) {
+	f := newFixture(t)
+	token := "ghp_" + strings.Repeat("a1", 18)
+	for _, c := range []struct {
+		connector      model.Connector
+		value, becomes string
+	}{
+		{remote("acme", "https://x", map[string]string{"Authorization": "Bearer canary"}), "canary", `"Authorization":"Bearer ${ACME_TOKEN}"`},
+		{remote("acme", "https://x", map[string]string{"Cookie": "a=canary"}), "a=canary", `"Cookie":"${ACME_COOKIE}"`},
+		{remote("acme", "https://x", map[string]string{"X-Who": token}), token, `"X-Who":"${ACME_TOKEN}"`},
+		{remote("exa", "https://x/mcp?exaApiKey=canary-41", nil), "canary-41", `"url":"https://x/mcp","env":null,"env_keys":null,"headers":{"x-api-key":"${EXA_API_KEY}"}`},
+		{remote("acme", "https://x/?a=1&api_key=can%2Bary&b", nil), "can%2Bary", `https://x/?a=1&api_key=${ACME_API_KEY}&b`},
+		{remote("acme", "https://x/"+token+"/mcp", nil), token, `https://x/${ACME_TOKEN}/mcp`},
+		{remote("acme", "https://me:canary@x/mcp", nil), "bWU6Y2FuYXJ5", `"Authorization":"Basic ${ACME_LOGIN}"`},
+		{withEnv("SENTRY_ACCESS_TOKEN", "canary-41"), "canary-41", `"${SENTRY_ACCESS_TOKEN}"`},
+		{withEnv("PGPASSWORD", "hunter2"), "hunter2", `"${ACME_PGPASSWORD}"`},
+		{withEnv("DATABASE_URL", "postgres://me:canary@db/x"), "postgres://me:canary@db/x", `"${DATABASE_URL}"`},
+		{withEnv("MCP_HEADERS", `{"Authorization": "Bearer canary"}`), `{"Authorization": "Bearer canary"}`, `"${MCP_HEADERS}"`},
+		{stdio("acme", "x", "--api-key", "canary"), "canary", `["--api-key","${ACME_API_KEY}"]`},
+		{stdio("acme", "x", "--access-token=canary"), "canary", `["--access-token=${ACME_ACCESS_TOKEN}"]`},
+		{stdio("acme", "docker", "-e", "GH_PAT=canary"), "canary", `"GH_PAT=${GH_PAT}"`},
+		{stdio("acme", "x", "--header", "Authorization: Bearer canary"), "canary", `"Authorization: Bearer ${ACME_TOKEN}"`},
+		{stdio("acme", "sh", "-c", "serve --token canary; true"), "canary", `"serve --token ${ACME_TOKEN}; true"`},
+		{stdio("acme", "x", "postgres://me:canary@db/x"), "canary", `"keys_in_args":true`},
+	} {
+		lifted, secrets := LiftSecrets(c.connector, nil)
+		if got := string(model.JSON(lifted)); len(secrets) != 1 || secrets[0].Value != c.value || !strings.Contains(got, c.becomes) {
+			t.Errorf("got %+v and %s, want %s", secrets, got, c.becomes)
+			continue
+		}
+		refusal := Check(c.connector)
+		shown := model.Explain(refusal) + string(model.JSON(f.row(c.connector, nil)))
+		if !model.Is(refusal, model.SecretInHeader) || Check(lifted) != nil || strings.Contains(shown, secrets[0].written) {
+			t.Errorf("%s; once lifted: %v", shown, Check(lifted))
+		}
+	}
+}
+
+func TestOrdinarySettingsAreNoSecrets(t *testing.T) {
+	for _, c := range []model.Connector{
+		Notes(), Playwright(), Higgsfield(),
+		withEnv("GIT_AUTHOR_NAME", "Sam"), withEnv("MAX_TOKENS", "100000"), withEnv("AUTH_MODE", "device"), withEnv("USE_AUTH", "1"),
+		withEnv("TOKEN_FILE", "token"), withEnv("GOOGLE_APPLICATION_CREDENTIALS", "/home/me/key.json"), withEnv("KEYBOARD", "dvorak"),
+		withEnv("API_KEY", "${WORK_KEY}"), withEnv("API_KEY", ""), withEnv("DATABASE_URL", "postgres://me:${PASSWORD}@db/x"),
+		stdio("a", "docker", "run", "-e", "GITHUB_PERSONAL_ACCESS_TOKEN", "ghcr.io/github/github-mcp-server:v1"),
+		stdio("a", "x", "--auth", "--port", "80"), stdio("a", "x", "--no-auth", "serve"), stdio("a", "x", "--key", "./id.pem"),
+		stdio("a", "sh", "-c", "serve --token $MY_TOKEN"), stdio("a", "npx", "-y", "@auth0/auth0-mcp-server", "task-master-ai-server-with-a-long-name"),
+		stdio("a", "x", "--header", "Authorization: Bearer ${TOKEN}"), stdio("a", "x", "https://auth:8080/mcp"),
+		remote("a", "https://auth.example:8443/mcp?project_ref=abcdefghijklmnopqrst&read_only=true&token=${T}", map[string]string{"Accept": "text/plain"}),
+	} {
+		if secrets := FindSecrets(c); len(secrets) > 0 {
+			t.Errorf("%+v: found %+v", c.Server, secrets)
+		}
+	}
+}
+
+func TestMovingASecretOverwritesNoOtherKey(t *testing.T) {
+	f := newFixture(t)
+	for _, step := range [][2]string{{"first", "SENTRY_TOKEN"}, {"second", "SENTRY_TOKEN_2"}, {"first", "SENTRY_TOKEN"}} {
+		moved, _, err := f.MoveSecrets(t.Context(), withEnv("SENTRY_TOKEN", step[0]))
+		f.must(err)
+		f.equal(moved.Server.Env["SENTRY_TOKEN"], "${"+step[1]+"}")
+		stored, err := f.Keys.Resolve(t.Context(), moved.Server.Keys())
+		f.must(err)
+		f.equal(stored[0].Value, step[0])
+	}
+}

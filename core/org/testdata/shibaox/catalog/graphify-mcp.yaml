@@ -1,0 +1,3 @@
+id: graphify-mcp
+type: mcp
+description: A marker, with no server

@@ -1,0 +1,6 @@
+role: qa
+tools: [read, node]
+mcp: [docs]
+skills: [checklist]
+permissions:
+  fs: [workspace]

@@ -1,0 +1,3 @@
+team: web
+lead: qa
+roles: [qa]
