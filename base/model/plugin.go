@@ -36,7 +36,7 @@ type PluginMode struct {
 type PluginState struct {
 	Status  PluginStatus   `json:"status"`
 	Checks  []PluginCheck  `json:"checks"`
-	Keys    []PluginKey    `json:"keys"`
+	Keys    []KeyPresence  `json:"keys"`
 	Actions []PluginAction `json:"actions"`
 	Brings  Brings         `json:"brings"`
 }
@@ -48,12 +48,6 @@ type PluginCheck struct {
 	Detail  string `json:"detail,omitempty"`
 	Running bool   `json:"-"` // its probe has not answered yet
 	Unsure  bool   `json:"-"` // its probe gave no verdict
-}
-
-// PluginKey is a key that a plugin reads.
-type PluginKey struct {
-	Name    string `json:"name"`
-	Present bool   `json:"present"`
 }
 
 // PluginAction is a next step: an address to open, a path of the management API, or a command to copy.
