@@ -16,6 +16,8 @@ const (
 	HiggsfieldID = "higgsfield"
 	// APIKey is the key of API mode.
 	APIKey = "HIGGSFIELD_API_KEY"
+	// KeysPage is where that key comes from.
+	KeysPage = "https://open.higgsfield.ai/api-keys"
 )
 
 // The values of partners.higgsfield.mode.

@@ -30,7 +30,6 @@ const (
 	uploadSchema = `{"type":"object","required":["path"],"properties":{
 		"path":{"type":"string","description":"An image, video or audio file under attachments/ or outputs/, at most 50 MB"}}}`
 
-	keysPage   = "https://open.higgsfield.ai/api-keys"
 	replaceKey = "replace the key in Plugins → Higgsfield, or with: patchbay keys set " + APIKey
 	addCredits = "add credits to the developer account; if it has some, " + replaceKey
 )
@@ -59,7 +58,7 @@ func (h Higgsfield) api(ctx context.Context) (higgsfield.API, error) {
 	secrets, err := h.Keys.Resolve(ctx, []string{APIKey})
 	if model.Is(err, model.MissingKey) {
 		missing := model.Errorf(model.MissingKey, "no Higgsfield API key is saved").
-			WithFix("copy one from %s, then use Connect API key in Plugins → Higgsfield, or run: patchbay keys set %s", keysPage, APIKey)
+			WithFix("copy one from %s, then use Connect API key in Plugins → Higgsfield, or run: patchbay keys set %s", KeysPage, APIKey)
 		missing.Keys = []string{APIKey}
 		return higgsfield.API{}, missing
 	}
