@@ -22,8 +22,9 @@ type Entry struct {
 	Site     string `json:"site,omitempty"`
 	Unusable string `json:"unusable,omitempty"` // why it cannot be added
 
-	Tags  []string `json:"-"`
-	Slots []Slot   `json:"-"`
+	Tags    []string `json:"-"`
+	Slots   []Slot   `json:"-"`
+	Package string   `json:"-"` // the argument that names a registry entry's package and its version
 }
 
 // EntryKey is a secret that an entry asks for.
@@ -83,4 +84,13 @@ type Piece struct {
 	Key   string
 	// DataFile ends the name of a file in the state folder that belongs to the connector alone.
 	DataFile string
+}
+
+// Synced is the outcome of a sync with the registry.
+type Synced struct {
+	Registry string `json:"registry"`
+	Servers  int    `json:"servers"`
+	Added    int    `json:"added"`
+	Updated  int    `json:"updated"`
+	Removed  int    `json:"removed"`
 }
