@@ -10,6 +10,7 @@ type Skill struct {
 	Content     string   `json:"content,omitempty"` // the whole SKILL.md, when one skill was asked for
 	Omitted     []string `json:"omitted,omitempty"` // files that adding it left out
 	Warning     string   `json:"warning,omitempty"` // what is wrong with the file
+	Body        string   `json:"-"`                 // Content without its frontmatter
 	Tokens      int      `json:"-"`                 // an estimate of what its body costs a model
 }
 
