@@ -2,12 +2,10 @@ package org
 
 import (
 	"cmp"
-	"context"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"patchbay/base/model"
@@ -20,25 +18,6 @@ const (
 	// A file saved only up to its tools list allows every tool, so losing the list takes more looks.
 	looksToAllowAll = 8
 )
-
-// Follow calls changed with the runnable org after each settled change of its files, its
-// roles' skills, the settings, the approvals or the vault. It starts from a snapshot
-// of Load or Runnable, and returns when ctx ends. A broken file keeps its last good state.
-func (o *Org) Follow(ctx context.Context, from *Snapshot, changed func(*Snapshot)) {
-	f := newFollower(o, from)
-	ticker := time.NewTicker(lookInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			if s := f.look(o.scans.recent(o.files)); s != nil {
-				changed(s)
-			}
-		}
-	}
-}
 
 // stamp stands for one version of a file. The zero stamp is a missing file.
 type stamp struct{ info fs.FileInfo }
@@ -54,33 +33,6 @@ func (a stamp) equal(b stamp) bool {
 	}
 	return a.info.Size() == b.info.Size() && a.info.ModTime().Equal(b.info.ModTime()) &&
 		a.info.Mode() == b.info.Mode() && os.SameFile(a.info, b.info)
-}
-
-type scan map[files.Place]stamp
-
-func scanOf(dir *files.Dir) scan {
-	places := dir.Places()
-	found := make(scan, len(places))
-	for _, place := range places {
-		found[place] = stampOf(place.Path)
-	}
-	return found
-}
-
-// scanner lets all who follow an org share one look at its folder.
-type scanner struct {
-	mu   sync.Mutex
-	at   time.Time
-	last scan
-}
-
-func (s *scanner) recent(dir *files.Dir) scan {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Since(s.at) > lookInterval*4/5 {
-		s.at, s.last = time.Now(), scanOf(dir)
-	}
-	return s.last
 }
 
 // watched is one file that is followed. Each settles by itself, so a busy one holds up no other.
@@ -134,10 +86,12 @@ func (f *follower) stampOthers() map[string]stamp {
 	return stamps
 }
 
-// look returns the runnable org if anything has changed, and else nil.
-func (f *follower) look(found scan) *Snapshot {
-	for place := range found {
-		if f.files[place] == nil {
+// look brings current up to date. After an edit of patchbay's own, which replaces
+// files whole, nothing has to settle: written is then not nil, and names what it wrote.
+func (f *follower) look(written []string) {
+	began, found := time.Now(), map[files.Place]stamp{}
+	for _, place := range f.org.files.Places() {
+		if found[place] = stampOf(place.Path); f.files[place] == nil {
 			f.files[place] = &watched{file: &files.File{Kind: place.Kind, Path: place.Path}}
 		}
 	}
@@ -148,7 +102,12 @@ func (f *follower) look(found scan) *Snapshot {
 		if !now.equal(w.stamp) {
 			w.stamp, w.looks, w.taken = now, 0, false
 		}
-		if w.looks++; w.looks >= 2 && !w.taken {
+		if written == nil {
+			w.looks++
+		} else if slices.Contains(written, place.Path) {
+			w.looks, w.taken = looksToAllowAll, false
+		}
+		if !w.taken && (w.looks >= 2 || written != nil) {
 			news = f.take(place, w) || news
 		}
 		if w.taken && !listed {
@@ -156,15 +115,24 @@ func (f *follower) look(found scan) *Snapshot {
 		}
 	}
 	if f.others = others; !news {
-		return nil
+		return
 	}
 	s, err := f.org.runnable(f.assemble())
 	if err != nil {
 		f.others = nil // try again at the next look
-		return nil
+		return
 	}
-	f.current = s
-	return s
+	s.readAt, f.current = began, s
+}
+
+// settled reports whether every file on disk has been taken.
+func (f *follower) settled() bool {
+	for _, w := range f.files {
+		if !w.taken {
+			return false
+		}
+	}
+	return true
 }
 
 // take reads a settled file, and reports whether that changed anything.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,11 +25,12 @@ func following(f fixture) looker {
 }
 
 // looks reports whether any of n looks found news.
-func (l looker) looks(n int) (news bool) {
+func (l looker) looks(n int) bool {
+	before := l.current
 	for range n {
-		news = l.look(scanOf(l.org.files)) != nil || news
+		l.look(nil)
 	}
-	return news
+	return l.current != before
 }
 
 func (l looker) tools() []string {
@@ -100,4 +103,30 @@ func TestFollowMissesNoChangeMadeBeforeItStarts(t *testing.T) {
 		}
 	})
 	f.equal(ctx.Err().Error(), context.Canceled.Error())
+}
+
+func TestSettleDeliversAnotherProcessEditToEveryFollower(t *testing.T) {
+	f := newFixture(t)
+	other, err := Open(t.Context(), Options{Home: f.Home})
+	f.must(err)
+	var following sync.WaitGroup
+	t.Cleanup(following.Wait)
+	var latest [3]atomic.Pointer[Snapshot]
+	for i := range latest {
+		from := f.runs()
+		following.Go(func() { f.Follow(t.Context(), from, latest[i].Store) })
+	}
+	for listening := 0; listening < len(latest); time.Sleep(time.Millisecond) {
+		f.watch.mu.Lock()
+		listening = len(f.watch.listeners)
+		f.watch.mu.Unlock()
+	}
+	for _, tools := range []model.Allowlist{{"a"}, {"b"}, nil, {"c"}} {
+		f.must(other.Allow(t.Context(), "notes", tools))
+		f.Settle()
+		for i := range latest {
+			notes, _ := latest[i].Load().Connector("notes")
+			f.equal(notes.Server.Tools, tools)
+		}
+	}
 }

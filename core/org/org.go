@@ -42,7 +42,7 @@ type Org struct {
 	files *files.Dir
 	// state is the path, less its extension, of this org's private files.
 	state string
-	scans *scanner
+	watch *watch
 }
 
 // Open opens an org. The home's own is created on first use; any other has to exist.
@@ -96,7 +96,7 @@ func (o *Org) moveTo(dir string) (err error) {
 	}
 	sum := sha256.Sum256([]byte(RealPath(o.Dir)))
 	o.state = filepath.Join(o.Home.State, "orgs", hex.EncodeToString(sum[:8]))
-	o.files, o.scans, o.Cache = &files.Dir{Path: o.Dir}, &scanner{}, cache.Open(o.Home, o.Dir)
+	o.files, o.watch, o.Cache = &files.Dir{Path: o.Dir}, &watch{}, cache.Open(o.Home, o.Dir)
 	return nil
 }
 

@@ -21,6 +21,7 @@ type Snapshot struct {
 	Guarded    bool           // the org is under git, so outside changes have to wait
 
 	readAt    time.Time
+	edited    stamp // of the last edit before readAt
 	all       []*files.File
 	byID      map[fileID]*files.File
 	doubled   map[fileID]*model.Problem // ids that two files hold
@@ -39,7 +40,7 @@ func (o *Org) Load() (*Snapshot, error) {
 	if err := o.checkExists(); err != nil {
 		return nil, err
 	}
-	runnable, _, err := o.withTrust(o.assemble(o.files.ReadAll()))
+	runnable, _, err := o.withTrust(o.read())
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func (o *Org) Runnable() (*Snapshot, error) {
 	if err := o.checkExists(); err != nil {
 		return nil, err
 	}
-	return o.runnable(o.assemble(o.files.ReadAll()))
+	return o.runnable(o.read())
 }
 
 // Connector returns one runnable connector. It reads a single file when that is named after the id.
@@ -72,8 +73,15 @@ func (o *Org) Connector(id string) (model.Connector, error) {
 	return s.Connector(id)
 }
 
+func (o *Org) read() *Snapshot {
+	began, edited := time.Now(), stampOf(o.editPath())
+	s := o.assemble(o.files.ReadAll())
+	s.readAt, s.edited = began, edited
+	return s
+}
+
 func (o *Org) assemble(all []*files.File) *Snapshot {
-	s := &Snapshot{readAt: time.Now(), all: all, byID: make(map[fileID]*files.File, len(all)), doubled: map[fileID]*model.Problem{}, models: &files.File{}}
+	s := &Snapshot{all: all, byID: make(map[fileID]*files.File, len(all)), doubled: map[fileID]*model.Problem{}, models: &files.File{}}
 	for _, file := range all {
 		if file.Problem != nil {
 			s.Problems = append(s.Problems, file.Problem)

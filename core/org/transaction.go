@@ -21,6 +21,7 @@ type transaction struct {
 	org       *Org
 	approved  *trust.Approved
 	steps     []func() error
+	written   []string
 }
 
 func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
@@ -29,7 +30,7 @@ func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
 		return err
 	}
 	defer unlock()
-	tx := &transaction{Snapshot: o.assemble(o.files.ReadAll()), org: o}
+	tx := &transaction{Snapshot: o.read(), org: o}
 	save := (*trust.Approved).Save
 	if o.files.UnderGit() {
 		if tx.approved, err = trust.Read(o.trustPath()); err != nil {
@@ -47,7 +48,10 @@ func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
 			return model.Errorf(model.Internal, "cannot write to the org: %w", err)
 		}
 	}
-	return save(tx.approved, o.trustPath())
+	if err := save(tx.approved, o.trustPath()); err != nil || len(tx.steps) == 0 {
+		return err
+	}
+	return o.announce(tx.written)
 }
 
 func (tx *transaction) then(step func() error) { tx.steps = append(tx.steps, step) }
@@ -55,6 +59,7 @@ func (tx *transaction) then(step func() error) { tx.steps = append(tx.steps, ste
 func (tx *transaction) write(draft files.Draft, err error) error {
 	if err == nil {
 		tx.then(draft.Save)
+		tx.written = append(tx.written, draft.Path)
 	}
 	return err
 }
