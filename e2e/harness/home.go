@@ -15,10 +15,8 @@ import (
 	"testing"
 
 	"patchbay/base/home"
+	"patchbay/store/vault/vaulttest"
 )
-
-// Passphrase opens the file vault of a scratch home.
-const Passphrase = "scratch-home-passphrase"
 
 // Home is a scratch user. What runs in it inherits nothing but PATH, and cannot reach
 // the real home folder, the real session bus, a browser or, through HTTP, the network.
@@ -62,20 +60,22 @@ func New(t testing.TB) *Home {
 	h := &Home{Dirs: home.At(filepath.Join(root, "patchbay")), Root: root, t: t}
 	h.User, h.Work, h.Bin = h.Mkdir("user"), h.Mkdir("work"), h.Mkdir("bin")
 	h.Env = map[string]string{
-		"PATH":                      h.Bin + string(os.PathListSeparator) + startPath,
-		"HOME":                      h.User,
-		"TMPDIR":                    h.Mkdir("tmp"),
-		"XDG_RUNTIME_DIR":           h.Mkdir("run"),
-		"DBUS_SESSION_BUS_ADDRESS":  "unix:path=" + h.Path("no-bus"),
-		"LANG":                      "C.UTF-8",
-		"TERM":                      "xterm-256color",
-		"NO_PROXY":                  "localhost,127.0.0.1,::1",
-		"no_proxy":                  "localhost,127.0.0.1,::1",
-		"GIT_CONFIG_NOSYSTEM":       "1",
-		"npm_config_offline":        "true",
-		"PATCHBAY_HOME":             h.Path("patchbay"),
-		"PATCHBAY_VAULT":            "file",
-		"PATCHBAY_VAULT_PASSPHRASE": Passphrase,
+		"PATH":                     h.Bin + string(os.PathListSeparator) + startPath,
+		"HOME":                     h.User,
+		"TMPDIR":                   h.Mkdir("tmp"),
+		"XDG_RUNTIME_DIR":          h.Mkdir("run"),
+		"DBUS_SESSION_BUS_ADDRESS": "unix:path=" + h.Path("no-bus"),
+		"LANG":                     "C.UTF-8",
+		"TERM":                     "xterm-256color",
+		"NO_PROXY":                 "localhost,127.0.0.1,::1",
+		"no_proxy":                 "localhost,127.0.0.1,::1",
+		"GIT_CONFIG_NOSYSTEM":      "1",
+		"npm_config_offline":       "true",
+		"PATCHBAY_HOME":            h.Path("patchbay"),
+	}
+	for _, pair := range vaulttest.Env(t) {
+		name, value, _ := strings.Cut(pair, "=")
+		h.Env[name] = value
 	}
 	for _, name := range offlineVariables {
 		h.Env[name] = offline()

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"patchbay/store/vault"
 )
 
 // AllClients is the variable that adds Gemini CLI, OpenCode and OpenClaw to the interop suite.
@@ -104,7 +106,7 @@ func (h *Home) UseKeyring() Keyring {
 	h.t.Helper()
 	keyring := StartKeyring(h.t)
 	h.Env["DBUS_SESSION_BUS_ADDRESS"] = keyring.Address
-	delete(h.Env, "PATCHBAY_VAULT")
-	delete(h.Env, "PATCHBAY_VAULT_PASSPHRASE")
+	delete(h.Env, vault.KindVariable)
+	delete(h.Env, vault.IdentityFileVariable)
 	return keyring
 }
