@@ -46,6 +46,8 @@ type Connection struct {
 	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
 	LastUsedAt time.Time `json:"lastUsedAt,omitzero"`
 	Disabled   bool      `json:"disabled,omitempty"`
+	// Unlisted marks a credential that patchbay holds and no list of the workspace shows.
+	Unlisted bool `json:"unlisted,omitempty"`
 	// SavedAs names the vault's copy of an agent key.
 	SavedAs string `json:"savedAs,omitempty"`
 	// Connector is the id under which an OAuth link is signed in, or a saved key is in the catalog.
@@ -73,6 +75,60 @@ func (c Connection) Permissions() string {
 		return "some writes"
 	}
 	return "not disclosed"
+}
+
+// Remarks say what patchbay holds of the connection, and what it does not know.
+func (c Connection) Remarks() []string {
+	var remarks []string
+	if c.SavedAs != "" {
+		remarks = append(remarks, "saved as "+c.SavedAs)
+	} else if c.Held() {
+		remarks = append(remarks, "linked here")
+	}
+	if c.Unlisted {
+		remarks = append(remarks, "known only here")
+	}
+	if c.Workspace == "" {
+		remarks = append(remarks, "workspace unknown")
+	}
+	return remarks
+}
+
+// TimeLeft says in a few words how long the connection lasts.
+func (c Connection) TimeLeft(now time.Time) string {
+	switch {
+	case c.Disabled:
+		return "disabled"
+	case c.ExpiresAt.IsZero():
+		return "end unknown"
+	case c.Expired(now):
+		return "expired"
+	}
+	return roughly(c.ExpiresAt.Sub(now)) + " left"
+}
+
+// LastUse says in a few words when the connection was last used, or nothing if the workspace does not tell.
+func (c Connection) LastUse(now time.Time) string {
+	switch {
+	case c.Kind == OAuthLink || c.Unlisted:
+		return ""
+	case c.LastUsedAt.IsZero():
+		return "never used"
+	case now.Sub(c.LastUsedAt) < time.Minute:
+		return "used just now"
+	}
+	return "used " + roughly(now.Sub(c.LastUsedAt)) + " ago"
+}
+
+func roughly(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d > 36*time.Hour:
+		return fmt.Sprintf("%d days", d.Round(day)/day)
+	case d > 90*time.Minute:
+		return fmt.Sprintf("%d h", d.Round(time.Hour)/time.Hour)
+	}
+	return fmt.Sprintf("%d min", max(d/time.Minute, 1))
 }
 
 // IssuedKey is an agent key, at the one moment when it is known.

@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -25,6 +27,18 @@ type Workspace struct {
 
 // Local reports whether this is the org's own workspace.
 func (w Workspace) Local() bool { return w.ID == LocalWorkspace }
+
+// Standing says in a few words what the person is in a Masheev workspace.
+func (w Workspace) Standing() string {
+	words := slices.Clone(w.Membership)
+	if w.Demo {
+		words = append(words, "demo")
+	}
+	if w.SignedOut {
+		words = append(words, "not signed in")
+	}
+	return strings.Join(words, ", ")
+}
 
 // Account is the person who is signed in to Masheev.
 type Account struct {
@@ -100,4 +114,16 @@ func (c Catalog) Tools() []Tool {
 		tools[i] = operation.Tool()
 	}
 	return tools
+}
+
+// Find returns an operation, or says why the catalog does not offer it.
+func (c Catalog) Find(id string) (Operation, error) {
+	if i := slices.IndexFunc(c.Operations, func(o Operation) bool { return o.ID == id }); i >= 0 {
+		return c.Operations[i], nil
+	}
+	if i := slices.IndexFunc(c.Excluded, func(e Exclusion) bool { return e.ID == id }); i >= 0 {
+		return Operation{}, Errorf(Forbidden, "%s is excluded: %s", id, c.Excluded[i].Reason).WithFix("leave it to a person")
+	}
+	return Operation{}, Errorf(NotFound, "this credential's catalog has no operation %q", id).
+		WithFix("check the id against the list of operations; an allowlist also hides reads")
 }

@@ -87,8 +87,8 @@ func object(value gjson.Result) json.RawMessage {
 	return json.RawMessage(value.Raw)
 }
 
-// Execute runs an operation. Unless it is known to be a read, it is sent at most once.
-func (a Agent) Execute(ctx context.Context, id string, input json.RawMessage, read bool) (model.Result, error) {
+// Execute runs an operation and returns the answer as it came. Unless it is known to be a read, it is sent at most once.
+func (a Agent) Execute(ctx context.Context, id string, input json.RawMessage, read bool) ([]byte, error) {
 	if len(input) == 0 {
 		input = json.RawMessage("{}")
 	}
@@ -104,7 +104,7 @@ func (a Agent) Execute(ctx context.Context, id string, input json.RawMessage, re
 		return nil, err
 	}
 	if res.ok() {
-		return resultOf(res.body), nil
+		return res.body, nil
 	}
 	refusal := agentFailure(res, id+" failed")
 	// An answer in JSON comes from the agent API, which so exists.
@@ -112,6 +112,12 @@ func (a Agent) Execute(ctx context.Context, id string, input json.RawMessage, re
 		refusal.Fix = "check the operation's id against the catalog, and the ids in its input"
 	}
 	return nil, refusal
+}
+
+// Refused reports whether the server turns the credential away. It asks over MCP, which takes keys and OAuth tokens alike.
+func (a Agent) Refused(ctx context.Context) (bool, error) {
+	res, err := a.send(ctx, request{method: http.MethodPost, url: a.API + MCPPath, body: []byte(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)})
+	return err == nil && res.status == http.StatusUnauthorized, err
 }
 
 func (a Agent) send(ctx context.Context, req request) (*response, error) {
@@ -143,8 +149,8 @@ func agentFailure(res *response, action string) *model.Error {
 	return err
 }
 
-// resultOf turns an answer into a tool result. A patchbay daemon's answer holds one already.
-func resultOf(body []byte) model.Result {
+// ResultOf turns an answer into a tool result. A patchbay daemon's answer holds one already.
+func ResultOf(body []byte) model.Result {
 	if !gjson.ValidBytes(body) {
 		return model.TextResult(string(body))
 	}

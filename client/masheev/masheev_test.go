@@ -123,7 +123,7 @@ func TestResultsKeepTheirBytes(t *testing.T) {
 		`{"result":{"id":"msg_1","content":[]}}`:               `{"result":{"id":"msg_1","content":[]}}`,
 		`done`:                                                 `done`,
 	} {
-		if got := model.ResultText(resultOf([]byte(body))); got != want {
+		if got := model.ResultText(ResultOf([]byte(body))); got != want {
 			t.Errorf("%s gives %s", body, got)
 		}
 	}

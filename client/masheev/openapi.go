@@ -219,5 +219,5 @@ func (o OrgKey) Call(ctx context.Context, endpoint Endpoint, args json.RawMessag
 	if !res.ok() {
 		return nil, res.failure(endpoint.ID + " failed")
 	}
-	return resultOf(res.body), nil
+	return ResultOf(res.body), nil
 }

@@ -131,7 +131,7 @@ func sendOnce(ctx context.Context, req request) (*response, error) {
 	if req.header != nil {
 		out.Header = req.header.Clone()
 	}
-	out.Header.Set("Accept", "application/json, text/*")
+	out.Header.Set("Accept", "application/json, text/event-stream, */*;q=0.5")
 	out.Header.Set("User-Agent", "patchbay/"+model.Version)
 	if req.body != nil {
 		out.Header.Set("Content-Type", "application/json")

@@ -2,9 +2,12 @@ package workspace
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"patchbay/base/model"
 	"patchbay/base/redact"
@@ -12,7 +15,11 @@ import (
 	"patchbay/core/toolset"
 )
 
-const guideTool = "get_agent_guide"
+// GuideTool is the tool beside the operations on a workspace's MCP endpoint.
+const GuideTool = "get_agent_guide"
+
+// AfterApproval describes the gate on an operation that is not available before approval.
+const AfterApproval = "It runs only once Masheev has approved the workspace."
 
 // Operations is a workspace as one credential sees it. Its tools have operation ids for names.
 type Operations interface {
@@ -42,7 +49,16 @@ func WithKey(api, key string) *Remote {
 func (r *Remote) agent(ctx context.Context) (masheev.Agent, error) {
 	token, err := r.Token(ctx)
 	r.masker.Add(TokenVariable, token)
-	return masheev.Agent{API: r.API, Token: token}, err
+	return masheev.Agent{API: r.API, Token: token}, r.explain(err)
+}
+
+// explain masks an error. A link that has ended is not mended by signing its connector in again.
+func (r *Remote) explain(err error) error {
+	if model.Is(err, model.NeedsSignIn) {
+		return model.Errorf(model.Unauthorized, "the OAuth link has ended").
+			WithFix("it expired or was revoked, or its browser session or membership ended: revoke it here, then run `patchbay connections link`")
+	}
+	return r.masker.Err(err)
 }
 
 // Guide implements Operations. It needs no credential.
@@ -62,7 +78,7 @@ func (r *Remote) Catalog(ctx context.Context) (model.Catalog, error) {
 		catalog, err = r.catalogOverMCP(ctx)
 	}
 	if err != nil {
-		return model.Catalog{}, r.masker.Err(err)
+		return model.Catalog{}, r.explain(err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -74,12 +90,15 @@ func (r *Remote) catalogOverMCP(ctx context.Context) (model.Catalog, error) {
 	tools, err := r.MCP.Tools(ctx)
 	catalog := model.Catalog{Version: model.CatalogVersion, Operations: []model.Operation{}, Excluded: []model.Exclusion{}}
 	for _, tool := range tools {
-		if tool.Name != guideTool {
-			catalog.Operations = append(catalog.Operations, model.OperationOf(strings.ReplaceAll(tool.Name, "__", "."), tool))
+		if tool.Name != GuideTool {
+			catalog.Operations = append(catalog.Operations, model.OperationOf(OperationID(tool), tool))
 		}
 	}
 	return catalog, err
 }
+
+// OperationID is the id of the operation behind one of Masheev's MCP tools.
+func OperationID(tool model.Tool) string { return strings.ReplaceAll(tool.Name, "__", ".") }
 
 // Tools implements toolset.Source.
 func (r *Remote) Tools(ctx context.Context) ([]model.Tool, error) {
@@ -87,16 +106,33 @@ func (r *Remote) Tools(ctx context.Context) ([]model.Tool, error) {
 	return catalog.Tools(), err
 }
 
-// Call implements toolset.Source. It leaves it to the server to say what the credential may run.
+// Call implements toolset.Source.
 func (r *Remote) Call(ctx context.Context, call model.Call) (model.Result, error) {
+	answer, err := r.Execute(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return ResultOf(answer), nil
+}
+
+// ResultOf is the tool result that an answer of the agent API holds, or stands for.
+func ResultOf(answer json.RawMessage) model.Result { return masheev.ResultOf(answer) }
+
+// AnswerOf is how patchbay's agent API answers with a tool result.
+func AnswerOf(result model.Result) json.RawMessage {
+	return slices.Concat([]byte(`{"result":`), result, []byte("}"))
+}
+
+// Execute returns the agent API's own answer. It leaves it to the server to say what the credential may run.
+func (r *Remote) Execute(ctx context.Context, call model.Call) (json.RawMessage, error) {
 	if mask := redact.FindMask(call.Args); mask != "" {
 		return nil, model.Errorf(model.Forbidden, "the input holds %s, which stands for a credential and is not its value", mask)
 	}
 	operation, overMCP := r.find(call.Tool)
 	if !overMCP {
-		result, err := r.execute(ctx, call, operation.Read())
+		answer, err := r.overAPI(ctx, call, operation.Read())
 		if r.MCP == nil || !model.Is(err, model.Unauthorized) {
-			return result, err
+			return answer, err
 		}
 		// A 401 means that nothing ran, so trying MCP repeats nothing.
 		if _, err := r.Catalog(ctx); err != nil {
@@ -108,19 +144,26 @@ func (r *Remote) Call(ctx context.Context, call model.Call) (model.Result, error
 		return nil, model.Errorf(model.NotFound, "this connection has no operation %q", call.Tool).WithFix(masheev.FixForbidden)
 	}
 	call.Tool = operation.Name
-	return r.MCP.Call(ctx, call)
+	result, err := r.MCP.Call(ctx, call)
+	if err != nil {
+		return nil, r.explain(err)
+	}
+	return AnswerOf(result), nil
 }
 
-func (r *Remote) execute(ctx context.Context, call model.Call, read bool) (model.Result, error) {
+func (r *Remote) overAPI(ctx context.Context, call model.Call, read bool) (json.RawMessage, error) {
 	agent, err := r.agent(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := agent.Execute(ctx, call.Tool, call.Args, read)
+	answer, err := agent.Execute(ctx, call.Tool, call.Args, read)
 	if err != nil {
 		return nil, r.masker.Err(err)
 	}
-	return r.masker.JSON(result), nil
+	if !gjson.ValidBytes(answer) {
+		answer = AnswerOf(model.TextResult(string(answer)))
+	}
+	return r.masker.JSON(answer), nil
 }
 
 // find returns the zero operation, which counts as a write, for an id that no catalog has shown.

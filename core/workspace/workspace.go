@@ -132,6 +132,9 @@ func (w *Workspaces) Find(ctx context.Context, name string) (model.Workspace, er
 	}
 	named := func(w model.Workspace) bool { return w.ID == name || strings.EqualFold(w.Slug, name) }
 	if !slices.ContainsFunc(overview.Workspaces, named) {
+		if strings.EqualFold(name, Unnamed) {
+			return model.Workspace{ID: Unnamed, Slug: Unnamed, Name: "Masheev", SignedOut: true}, nil
+		}
 		if overview, err = w.Refresh(ctx); err != nil {
 			return model.Workspace{}, err
 		}

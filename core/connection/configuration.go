@@ -1,0 +1,102 @@
+package connection
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"strconv"
+
+	"patchbay/base/home"
+	"patchbay/base/model"
+	"patchbay/core/workspace"
+	"patchbay/store/clients"
+)
+
+const localKeyVariable = "PATCHBAY_AGENT_KEY"
+
+// Configuration sets an agent client up for a key. It names a variable, and never holds the key.
+type Configuration struct {
+	Client   string   `json:"client"`
+	File     string   `json:"file"`
+	Text     string   `json:"text"`
+	Variable string   `json:"variable,omitempty"`
+	Steps    []string `json:"steps"` // what else the person has to do
+}
+
+// ConfigurationClients are the agent clients that Masheev's guide covers.
+func ConfigurationClients() []string { return []string{"claude-code", "codex", "openclaw"} }
+
+// Configuration writes an agent client's entry for an agent key, over stdio or else HTTP.
+func (c *Connections) Configuration(key model.Connection, clientID string, stdio bool) (Configuration, error) {
+	if key.Kind != model.AgentKey {
+		return Configuration{}, model.Errorf(model.BadRequest, "an OAuth connection has no key to give to an agent client").
+			WithFix("make a connector of a link with `patchbay connections connector`, or let the client link by itself")
+	}
+	client, err := clients.Find(clientID)
+	if err != nil {
+		return Configuration{}, err
+	}
+	config := Configuration{Client: client.Name, File: home.Short(client.UserFile())}
+	name, build := "masheev", c.masheevEntry
+	if key.Workspace == model.LocalWorkspace {
+		name, build = "patchbay", c.localEntry
+	}
+	entry, err := build(key, stdio, &config)
+	if err != nil {
+		return Configuration{}, err
+	}
+	if config.Variable != "" {
+		config.Steps = append(config.Steps, "Set "+config.Variable+" to the key in the private environment that starts "+client.Name+".")
+	}
+	config.Text, err = client.Snippet(name, entry)
+	return config, err
+}
+
+func (c *Connections) localEntry(key model.Connection, stdio bool, config *Configuration) (clients.Entry, error) {
+	if stdio {
+		config.Steps = []string{"This needs no key and no daemon: patchbay holds itself to the grant, until it expires or is revoked."}
+		args := []string{"serve", "--connection", key.Name}
+		if c.org.Dir != c.org.Home.Org {
+			args = append(args, "--org", c.org.Dir)
+		}
+		return clients.Self(args...)
+	}
+	settings, err := c.org.Settings()
+	listen := settings.Listen
+	host, scheme := cmp.Or(listen.Host, "127.0.0.1"), "http://"
+	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if listen.TLSCert != "" {
+		scheme = "https://"
+	}
+	const usualPort = 7433
+	address, daemon := net.JoinHostPort(host, strconv.Itoa(cmp.Or(listen.Port, usualPort))), "patchbay daemon"
+	if !listen.Enabled || listen.Port == 0 {
+		daemon += " --listen " + address
+	}
+	config.Variable, config.Steps = localKeyVariable, []string{"Keep the daemon running: " + daemon}
+	return clients.Entry{URL: scheme + address + workspace.MCPPath, BearerVar: localKeyVariable}, err
+}
+
+func (c *Connections) masheevEntry(key model.Connection, stdio bool, config *Configuration) (clients.Entry, error) {
+	notes, err := c.notes()
+	if err != nil {
+		return clients.Entry{}, err
+	}
+	known, _ := knownByID(notes, key.ID)
+	api := cmp.Or(known.API, notes.API, workspace.DefaultAPI)
+	config.Variable = workspace.TokenVariable
+	if !stdio {
+		return clients.Entry{URL: api + workspace.MCPPath, BearerVar: config.Variable}, nil
+	}
+	entry, err := clients.Self("workspace", "mcp")
+	if err != nil {
+		return entry, err
+	}
+	if entry.Env == nil {
+		entry.Env = map[string]string{}
+	}
+	entry.Forward, entry.Env[workspace.APIVariable] = append(entry.Forward, config.Variable), api
+	return entry, nil
+}

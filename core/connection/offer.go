@@ -1,0 +1,120 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"patchbay/base/model"
+	"patchbay/core/workspace"
+)
+
+// lookTimeout keeps a slow server from holding up a choice that works without it.
+const lookTimeout = 10 * time.Second
+
+// Offer is what a new key in a workspace can be given.
+type Offer struct {
+	Workspace model.Workspace
+	Role      string // in the local workspace
+	// Setup are Masheev's six setup writes, and More every other write that is known.
+	Setup, More []model.Operation
+	// Reads go with any write. OtherReads are Masheev's further queries that are known.
+	Reads, OtherReads []model.Operation
+	// Warnings say why something is missing here, or why issuing is likely to fail.
+	Warnings []string
+}
+
+// Offer says what can be granted. For the local workspace it starts the role's connectors that were never listed.
+func (c *Connections) Offer(ctx context.Context, w model.Workspace, role string) (Offer, error) {
+	if w.Local() {
+		return c.localOffer(ctx, w, cmp.Or(role, model.DefaultRole))
+	}
+	if role != "" {
+		return Offer{}, model.Errorf(model.Usage, "a role applies to the local workspace only, not to %s", w.Slug)
+	}
+	if w.SignedOut {
+		return Offer{}, model.Errorf(model.NeedsLogin, "only a person who is signed in can issue a key for %s", w.Slug).
+			WithFix("sign in with `patchbay workspace login`, or make the key in the dashboard and use `patchbay connections import`")
+	}
+	offer := Offer{Workspace: w, Setup: setupWrites(), Reads: setupReads()}
+	if len(w.Membership) > 0 && !slices.Contains(w.Membership, "owner") && !slices.Contains(w.Membership, "admin") {
+		offer.Warnings = append(offer.Warnings, "Only an owner or an admin of "+w.Slug+" can issue keys, and you are neither.")
+	}
+	if w.Demo {
+		offer.Warnings = append(offer.Warnings, w.Slug+" looks like a demo workspace, for which Masheev issues no keys.")
+	}
+	return offer, nil
+}
+
+// Widen adds the operations that show in the catalogs of the credentials that patchbay holds for a Masheev
+// workspace. Masheev gives a terminal no full list, and no key is ever issued just to look.
+func (c *Connections) Widen(ctx context.Context, offer Offer) Offer {
+	notes, err := c.notes()
+	if err != nil || offer.Workspace.Local() {
+		return offer
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	seen := map[string]bool{}
+	for _, operation := range slices.Concat(offer.Setup, offer.Reads) {
+		seen[operation.ID] = true
+	}
+	for _, known := range notes.Known {
+		if !known.Held() || known.Expired(time.Now()) || !workspace.Shows(notes, offer.Workspace, known) {
+			continue
+		}
+		remote := c.openHeld(known)
+		// A credential that fails adds nothing, and the list is said to be partial in any case.
+		catalog, _ := remote.Catalog(ctx)
+		remote.Close()
+		for _, operation := range catalog.Operations {
+			switch {
+			case seen[operation.ID]:
+			case operation.Read():
+				offer.OtherReads = append(offer.OtherReads, operation)
+			default:
+				offer.More = append(offer.More, operation)
+			}
+			seen[operation.ID] = true
+		}
+	}
+	slices.SortFunc(offer.More, func(a, b model.Operation) int { return strings.Compare(a.ID, b.ID) })
+	return offer
+}
+
+func setupWrites() []model.Operation {
+	return operations(model.Mutation,
+		"onboarding.setBusiness", "Saves the business profile that a person supplied",
+		"onboarding.update", "Changes the saved onboarding checklist",
+		"knowledge.create", "Adds an authorized knowledge source, which is processed later",
+		"aiAgents.create", "Creates an AI agent",
+		"inboxes.create", "Creates an inbox and can connect any channel, not only chat",
+		"aiAgents.runTests", "Runs simulated tests, which do not verify a live channel",
+	)
+}
+
+func setupReads() []model.Operation {
+	return operations(model.Query,
+		"onboarding.agentGuide", "", "onboarding.getState", "", "onboarding.getStatus", "",
+		"knowledge.list", "", "knowledge.get", "", "aiAgents.list", "", "aiAgents.get", "", "inboxes.list", "", "inboxes.get", "",
+	)
+}
+
+func operations(kind string, idsAndEffects ...string) []model.Operation {
+	var all []model.Operation
+	for pair := range slices.Chunk(idsAndEffects, 2) {
+		all = append(all, model.Operation{ID: pair[0], Description: pair[1], Type: kind})
+	}
+	return all
+}
+
+// IDs lists the ids of operations.
+func IDs(operations []model.Operation) []string {
+	ids := make([]string, len(operations))
+	for i, operation := range operations {
+		ids[i] = operation.ID
+	}
+	return ids
+}

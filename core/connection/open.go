@@ -1,0 +1,116 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"patchbay/base/home"
+	"patchbay/base/model"
+	"patchbay/core/workspace"
+	"patchbay/store/grants"
+)
+
+// Choice says through which access to look at a workspace. Any field may be empty.
+type Choice struct {
+	Workspace  string
+	Connection string // a name or an id
+	Role       string // in the local workspace, with no connection
+}
+
+// Opened is a workspace's operations, until Close.
+type Opened struct {
+	workspace.Operations
+	// Through names the access in words, since it may have been chosen for the person.
+	Through string
+	Close   func()
+}
+
+// Execute runs an operation, and returns what POST /api/agents/execute would.
+func (o *Opened) Execute(ctx context.Context, call model.Call) (json.RawMessage, error) {
+	if remote, ok := o.Operations.(*workspace.Remote); ok {
+		return remote.Execute(ctx, call)
+	}
+	result, err := o.Call(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return workspace.AnswerOf(result), nil
+}
+
+// Open takes the named connection; or else MASHEEV_API_TOKEN, if the environment has it and nothing
+// else is named; or else a role of the local workspace, or the credential held for a Masheev workspace.
+func (c *Connections) Open(ctx context.Context, choice Choice) (*Opened, error) {
+	if choice.Connection != "" && choice.Role != "" {
+		return nil, model.Errorf(model.Usage, "a connection has its own role: name one or the other")
+	}
+	if choice == (Choice{}) && home.Getenv(workspace.TokenVariable) != "" {
+		return c.openWithToken()
+	}
+	if choice.Role != "" {
+		choice.Workspace = cmp.Or(choice.Workspace, model.LocalWorkspace)
+	}
+	w, err := c.Workspaces.Find(ctx, choice.Workspace)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.Local() && choice.Connection == "":
+		return c.openRole(ctx, cmp.Or(choice.Role, model.DefaultRole))
+	case choice.Role != "":
+		return nil, model.Errorf(model.Usage, "a role applies to the local workspace only, not to %s", w.Slug)
+	}
+	opened, err := c.openIn(w, choice.Connection)
+	if !model.Is(err, model.NotFound) {
+		return opened, err
+	}
+	if choice.Connection == "" {
+		return c.openWithToken()
+	}
+	if _, known, heldErr := c.findHeld(model.Workspace{}, choice.Connection); heldErr == nil && choice.Workspace == "" {
+		return c.openHeld(known), nil
+	}
+	if w.Local() {
+		return nil, err
+	}
+	return nil, model.Errorf(model.NotFound, "patchbay holds no credential of a connection %q in %s", choice.Connection, w.Slug).WithFix(fixNoCredential)
+}
+
+const fixNoCredential = "set " + workspace.TokenVariable + ", or give patchbay a connection: `connections create NAME --save`, `connections import NAME` or `connections link`"
+
+func (c *Connections) openIn(w model.Workspace, nameOrID string) (*Opened, error) {
+	if w.Local() {
+		return c.openGrant(nameOrID)
+	}
+	_, known, err := c.findHeld(w, nameOrID)
+	if model.Is(err, model.Conflict) {
+		ambiguous := model.AsError(err)
+		return nil, ambiguous.WithFix("with --connection, %s", ambiguous.Fix)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.openHeld(known), nil
+}
+
+// openWithToken opens what MASHEEV_API_TOKEN does. With no token the guide still works.
+func (c *Connections) openWithToken() (*Opened, error) {
+	api, err := c.Workspaces.API("")
+	remote := &workspace.Remote{API: api, Token: func(ctx context.Context) (string, error) {
+		token, err := c.Workspaces.Variable(ctx, workspace.TokenVariable)
+		if err == nil && token == "" {
+			err = model.Errorf(model.NoKey, "there is no agent key for %s", api).WithFix(fixNoCredential)
+		}
+		return token, err
+	}}
+	return &Opened{Operations: remote, Through: workspace.TokenVariable, Close: func() {}}, err
+}
+
+func (c *Connections) openHeld(known grants.Known) *Opened {
+	remote := &workspace.Remote{API: known.API, Token: func(ctx context.Context) (string, error) { return c.token(ctx, known) }}
+	opened := &Opened{Operations: remote, Through: "the connection " + known.Name, Close: func() {}}
+	if known.Kind == model.OAuthLink {
+		running := c.org.Pool("")
+		remote.MCP, opened.Close = running.Add(connectorOf(known), model.Observer{}), running.Close
+	}
+	return opened
+}
