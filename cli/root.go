@@ -79,6 +79,7 @@ func newRootCmd(e *env) *cobra.Command {
 		Version:       model.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		RunE:          e.runApp,
 	}
 	root.SetIn(e.stdin)
 	root.SetOut(e.stdout)

@@ -137,3 +137,14 @@ func Lit(text string, offsets []int, style theme.Style) string {
 	flush(len(text))
 	return out.String()
 }
+
+// ReadsAndWrites counts tools by kind.
+func ReadsAndWrites(reads, writes int) string {
+	count := func(n int, noun string, style theme.Style) string {
+		if n == 0 {
+			style = theme.Muted
+		}
+		return style.Render(plain.Count(n, noun))
+	}
+	return Dotted(count(reads, "read", theme.Good), count(writes, "write", theme.Warn))
+}

@@ -29,7 +29,7 @@ func (c *Checklist[T]) Tick(id string, on bool) {
 // TickOnly ticks the items that keep accepts, and unticks the rest.
 func (c *Checklist[T]) TickOnly(keep func(T) bool) {
 	for i, item := range c.items {
-		c.Tick(c.rows[i].id(), keep(item))
+		c.Tick(c.id(i), keep(item))
 	}
 }
 
@@ -37,7 +37,7 @@ func (c *Checklist[T]) TickOnly(keep func(T) bool) {
 func (c *Checklist[T]) Ticked() []T {
 	var items []T
 	for i, item := range c.items {
-		if c.ticked[c.rows[i].id()] {
+		if c.ticked[c.id(i)] {
 			items = append(items, item)
 		}
 	}
@@ -46,10 +46,10 @@ func (c *Checklist[T]) Ticked() []T {
 
 // toggle ticks the rows at these positions, or unticks them if all are ticked.
 func (c *Checklist[T]) toggle(positions ...int) {
-	on := slices.ContainsFunc(positions, func(at int) bool { return at >= 0 && !c.ticked[c.rows[at].id()] })
+	on := slices.ContainsFunc(positions, func(at int) bool { return at >= 0 && !c.ticked[c.id(at)] })
 	for _, at := range positions {
 		if at >= 0 {
-			c.Tick(c.rows[at].id(), on)
+			c.Tick(c.id(at), on)
 		}
 	}
 	if c.Changed != nil {

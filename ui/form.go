@@ -71,6 +71,14 @@ func (f *Form) SetValue(i int, value string) {
 	f.fields[i].chosen = max(slices.Index(f.fields[i].Options, value), 0)
 }
 
+// Clear empties every field and goes back to the first.
+func (f *Form) Clear() {
+	for i := range f.fields {
+		f.SetValue(i, "")
+	}
+	f.focus = 0
+}
+
 // Focused is the position of the field that has the cursor.
 func (f *Form) Focused() int { return f.focus }
 
@@ -93,6 +101,9 @@ func (f *Form) Keys() []Key {
 		keys = append(keys,
 			Bind("right", "choose", func() { f.choose(1) }),
 			Bind("left", "choose the one before", func() { f.choose(-1) }).Motion())
+	}
+	if field := &f.fields[f.focus]; field.Lines > 1 {
+		keys = append(keys, Bind("ctrl+j alt+enter", "new line", func() { field.input.Update(tea.PasteMsg{Content: lineBreak}) }).Quiet())
 	}
 	next := Bind("tab down", "next field", func() { f.Focus(f.focus + 1) })
 	next.IsQuiet = len(f.fields) == 1

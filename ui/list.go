@@ -31,10 +31,13 @@ type List[T any] struct {
 	Row func(item T) Row
 	// Detail runs for each frame. It must wrap its text to width.
 	Detail func(item T, width int) string
-	Noun   string // what an item is, in the singular, for the heading's count
-	Note   string // at the right of the heading
-	Empty  string // what to do when there are no items
-	Err    error  // shown instead of the items
+	// Find, if set, replaces the list's own filter, for items that have an index already.
+	// It returns positions in the items, for the empty query too. Rows then have no groups.
+	Find  func(query string) []int
+	Noun  string // what an item is, in the singular, for the heading's count
+	Note  string // at the right of the heading
+	Empty string // what to do when there are no items
+	Err   error  // shown instead of the items
 
 	items  []T
 	rows   []Row
@@ -58,14 +61,17 @@ type List[T any] struct {
 
 // SetItems replaces the items. The filter stays, and so does the cursor's item if it is still there.
 func (l *List[T]) SetItems(items []T) {
-	id, cursor := l.selectedID(), l.cursor
+	id, cursor, top := l.selectedID(), l.cursor, l.top
 	l.items, l.loaded, l.index, l.Err = items, true, nil, nil
-	l.rows = make([]Row, len(items))
-	for i, item := range items {
-		l.rows[i] = l.Row(item)
+	if l.rows = nil; l.Find == nil {
+		l.rows = make([]Row, len(items))
+		for i, item := range items {
+			l.rows[i] = l.Row(item)
+		}
 	}
 	l.match()
-	if !l.moveTo(id) {
+	l.top = top
+	if id == "" || !l.moveTo(id) {
 		l.cursor = cursor
 		l.Move(0)
 	}
@@ -96,18 +102,25 @@ func (l *List[T]) Selected() (item T, ok bool) {
 	return l.items[l.shown[l.cursor]], true
 }
 
+func (l *List[T]) id(at int) string {
+	if l.rows == nil {
+		return l.Row(l.items[at]).id()
+	}
+	return l.rows[at].id()
+}
+
 func (l *List[T]) selectedID() string {
 	if l.count == 0 {
 		return ""
 	}
-	return l.rows[l.shown[l.cursor]].id()
+	return l.id(l.shown[l.cursor])
 }
 
 // Select moves the cursor to the row with this id, and clears a filter that hides it.
 // A row that is not there yet is selected when SetItems brings it, unless the cursor has moved since.
 func (l *List[T]) Select(id string) {
 	l.wanted = ""
-	if !slices.ContainsFunc(l.rows, func(row Row) bool { return row.id() == id }) {
+	if !slices.ContainsFunc(l.items, func(item T) bool { return l.Row(item).id() == id }) {
 		l.wanted = id
 	} else if !l.moveTo(id) {
 		l.SetQuery("")
@@ -116,7 +129,7 @@ func (l *List[T]) Select(id string) {
 }
 
 func (l *List[T]) moveTo(id string) bool {
-	i := slices.IndexFunc(l.shown, func(at int) bool { return at >= 0 && l.rows[at].id() == id })
+	i := slices.IndexFunc(l.shown, func(at int) bool { return at >= 0 && l.id(at) == id })
 	if i >= 0 {
 		l.cursor = i
 	}
@@ -143,7 +156,12 @@ func (l *List[T]) StartFilter() { l.typing, l.inDetail = true, false }
 
 // match works out what to show, and puts the cursor on the best match.
 func (l *List[T]) match() {
-	l.shown, l.cursor, l.top = l.shown[:0], 0, 0
+	l.shown, l.cursor, l.top = nil, 0, 0
+	if l.Find != nil && len(l.items) > 0 {
+		l.shown = l.Find(l.Query())
+		l.count = len(l.shown)
+		return
+	}
 	if query := l.Query(); query != "" {
 		if l.index == nil {
 			l.index = search.New(len(l.rows), func(i int) (string, string) {

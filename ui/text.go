@@ -50,6 +50,9 @@ func (t *Text) Scroll(by int) {
 	t.left = t.top < t.last()
 }
 
+// Page moves on by what is on screen.
+func (t *Text) Page() { t.Scroll(max(t.height-1, 1)) }
+
 // More says how much lies below what was last drawn, if anything does.
 func (t *Text) More() string {
 	if below := t.last() - t.top; below > 0 {

@@ -2,6 +2,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,6 +28,7 @@ type Widget interface {
 type Key struct {
 	Names []string // as Bubble Tea spells them; the first is the one shown
 	Help  string
+	Long  string // for the help and the palette, where Help is too short to stand alone
 	Do    func()
 	Off   string // why it does not work now
 	// IsQuiet keeps it out of the footer, IsMotion out of the palette too.
@@ -47,6 +49,15 @@ func (k Key) Unless(off bool, why string) Key {
 	}
 	return k
 }
+
+// As gives the action a longer name, for the help and the palette.
+func (k Key) As(long string) Key {
+	k.Long = long
+	return k
+}
+
+// Name is the action's longest name.
+func (k Key) Name() string { return cmp.Or(k.Long, k.Help) }
 
 // Quiet leaves the key to the help and the palette.
 func (k Key) Quiet() Key {

@@ -174,6 +174,8 @@ type Prompt struct {
 	Work func(ctx context.Context, values []string) error
 	// Done, if set, runs after the dialog has closed with success.
 	Done func(values []string)
+	// Forget empties the fields when Work fails, and Firm keeps esc from cancelling Work.
+	Forget, Firm bool
 }
 
 type promptScreen struct {
@@ -192,6 +194,9 @@ func newPrompt(prompt Prompt) *promptScreen {
 	form = ui.NewForm(func(values []string) {
 		finish := func(_ struct{}, err error) {
 			if form.Err = err; err != nil {
+				if prompt.Forget {
+					form.Clear()
+				}
 				return
 			}
 			s.host.remove(s)
@@ -204,6 +209,7 @@ func newPrompt(prompt Prompt) *promptScreen {
 			return
 		}
 		Wait(s, "Working", func(ctx context.Context) (struct{}, error) { return struct{}{}, prompt.Work(ctx, values) }, finish)
+		s.busy.firm = prompt.Firm
 	}, prompt.Fields...)
 	form.Intro, form.Action, s.Body = prompt.Intro, prompt.Action, form
 	return s

@@ -22,7 +22,7 @@ func (h *Host) keys() keySet {
 		set.screen = []ui.Key{ui.Bind("esc", "cancel", func() {
 			waiting.cancel()
 			p.busy, h.stale = nil, true
-		})}
+		}).Unless(waiting.firm, "this cannot be cancelled")}
 	} else if set.screen = top.Keys(); p.Body != nil {
 		set.body = p.Body.Keys()
 	}
@@ -60,7 +60,7 @@ func (h *Host) appKeys() []ui.Key {
 	top := h.top()
 	quit := func() { h.cmds = append(h.cmds, tea.Quit) }
 	keys := h.offerKeys()
-	if len(h.tabs[h.active].stack) > 1 {
+	if len(h.tabs[h.active].stack) > 1 && top.page().busy == nil {
 		keys = append(keys, ui.Bind("esc", "back", top.page().Pop))
 	}
 	if top.page().Float > 0 {
@@ -148,7 +148,7 @@ func (h *Host) openPalette() {
 	}
 	add(h.active, set.app)
 	Pick(h.top(), "Find an action", actions, func(a action) ui.Row {
-		row := ui.Row{Title: upperFirst(a.Help), Badge: theme.Accent.Render(a.Label())}
+		row := ui.Row{Title: upperFirst(a.Name()), Badge: theme.Accent.Render(a.Label())}
 		if a.tab != h.active {
 			row.Keywords, row.Badge = h.tabs[a.tab].Title, theme.Muted.Render(h.tabs[a.tab].Title)
 		}
@@ -209,7 +209,7 @@ func keyTable(title string, keys []ui.Key, width int) string {
 		if len(key.Names) > 1 && ui.Width(names+key.Names[1]) < column-1 {
 			names += " " + ui.KeyLabel(key.Names[1])
 		}
-		style, help := theme.Accent, key.Help
+		style, help := theme.Accent, key.Name()
 		if key.Off != "" {
 			style, help = theme.Muted, theme.Muted.Render(help+" ("+key.Off+")")
 		}

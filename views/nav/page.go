@@ -49,6 +49,9 @@ type Page struct {
 
 func (p *Page) page() *Page { return p }
 
+// PageOf is the Page that a screen embeds.
+func PageOf(screen Screen) *Page { return screen.page() }
+
 // Init implements Screen.
 func (p *Page) Init() {}
 

@@ -10,6 +10,7 @@ import (
 type busy struct {
 	label  string
 	cancel func()
+	firm   bool // it cannot be cancelled
 }
 
 // Do runs work in the background, then done on the app's goroutine. Cancelling, or closing
