@@ -69,10 +69,10 @@ func (p *Provider) Register(ctx context.Context, name, redirect string, scopes [
 		return Client{}, unreachable(Host(p.RegistrationEndpoint), failure)
 	}
 	if err != nil {
-		// Past a { the SDK quotes the answer's body, which can hold a client secret.
 		reason := err.Error()
-		if strings.Contains(reason, "client_secret\"") {
-			reason, _, _ = strings.Cut(reason, "{")
+		if _, explained := errors.AsType[*oauthex.ClientRegistrationError](err); !explained {
+			// The SDK quotes the body, which can hold a secret.
+			reason, _, _ = strings.Cut(reason, "client_secret")
 		}
 		return Client{}, model.Errorf(model.Forbidden, "%s refused to register patchbay: %s", Host(p.Issuer), quoted(reason))
 	}

@@ -45,7 +45,7 @@ func (a *Auth) Status(c model.Connector) model.SignIn {
 	if !Applies(c) {
 		return status
 	}
-	n := a.note(itemName(c))
+	n := a.note(a.itemName(c))
 	status.Issuer, status.ClientID, status.Scopes = n.Issuer, n.ClientID, n.Scopes
 	switch {
 	case n.Needed:
@@ -67,12 +67,12 @@ func (a *Auth) Stamp(c model.Connector) string {
 	if !Applies(c) {
 		return ""
 	}
-	return a.note(itemName(c)).Stamp
+	return a.note(a.itemName(c)).Stamp
 }
 
-// itemName binds a login to the connector and to its URL, so an edited URL finds no token.
-func itemName(c model.Connector) string {
-	sum := sha256.Sum256([]byte(c.Server.URL))
+// itemName binds a login to the connector and to its URL, with any keys in that, so an edited URL finds no token.
+func (a *Auth) itemName(c model.Connector) string {
+	sum := sha256.Sum256([]byte(c.Server.URL + a.keys.Stamp(model.Placeholders(c.Server.URL))))
 	return itemPrefix(c.ID) + hex.EncodeToString(sum[:12])
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"patchbay/base/model"
+	"patchbay/base/redact"
 	"patchbay/base/web"
 	"patchbay/client/oauth"
 )
@@ -26,14 +27,19 @@ type login struct {
 // Login signs a connector in, and returns when the person has answered. The connector need not be in
 // the catalog. All that can be found wrong beforehand is reported before the browser opens.
 func (a *Auth) Login(ctx context.Context, c model.Connector, options Options) (model.SignIn, error) {
-	if err := cmp.Or(CheckConnector(c), options.Check()); err != nil {
+	if err := cmp.Or(checkConnector(c), options.Check()); err != nil {
 		return model.SignIn{}, err
 	}
 	if options.Notice == nil {
 		options.Notice = func(error) {}
 	}
-	l := &login{Auth: a, Options: options, id: c.ID, item: itemName(c)}
-	err := l.prepare(ctx, c.Server.URL)
+	var masker redact.Masker
+	server, err := a.address(ctx, c, &masker)
+	if err != nil {
+		return model.SignIn{}, err
+	}
+	l := &login{Auth: a, Options: options, id: c.ID, item: a.itemName(c)}
+	err = l.prepare(ctx, server)
 	switch {
 	case err != nil:
 	case l.Unattended:
@@ -42,7 +48,7 @@ func (a *Auth) Login(ctx context.Context, c model.Connector, options Options) (m
 		err = l.inBrowser(ctx)
 	}
 	if err != nil {
-		return model.SignIn{}, err
+		return model.SignIn{}, masker.Err(err)
 	}
 	// A login with another client would otherwise stay alive at the provider, with nobody to end it.
 	if l.old.Client.ID != l.new.Client.ID {
@@ -51,8 +57,7 @@ func (a *Auth) Login(ctx context.Context, c model.Connector, options Options) (m
 	return a.Status(c), nil
 }
 
-// CheckConnector says why a connector cannot sign in, if it cannot.
-func CheckConnector(c model.Connector) error {
+func checkConnector(c model.Connector) error {
 	switch {
 	case c.Server.Transport != model.HTTP:
 		return model.Errorf(model.BadRequest, "%s is a program on this machine, and only http connectors sign in", c.ID).
@@ -61,7 +66,22 @@ func CheckConnector(c model.Connector) error {
 		return model.Errorf(model.BadRequest, "%s gets its token from an Authorization header or a bearer_command", c.ID).
 			WithFix("remove that from its entry to sign in instead")
 	}
-	return web.RequireSecure(c.Server.URL)
+	return nil
+}
+
+// address is the connector's URL with its keys filled in, which masker is taught.
+func (a *Auth) address(ctx context.Context, c model.Connector, masker *redact.Masker) (string, error) {
+	secrets, err := a.keys.Resolve(ctx, model.Placeholders(c.Server.URL))
+	if err != nil {
+		return "", err
+	}
+	values := map[string]string{}
+	for _, secret := range secrets {
+		values[secret.Name] = secret.Value
+		masker.Add(secret.Name, secret.Value)
+	}
+	address := model.Expand(c.Server.URL, func(name string) string { return values[name] })
+	return address, web.RequireSecure(address)
 }
 
 // prepare opens the vault, finds the provider, and settles the scopes and the client's description.

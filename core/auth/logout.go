@@ -35,7 +35,7 @@ func (l LoggedOut) String() string {
 // Logout revokes a connector's sign-in where the provider allows, and deletes it whatever the provider says.
 // That covers sign-ins at the connector's earlier URLs. With none, it does not open the vault.
 func (a *Auth) Logout(ctx context.Context, c model.Connector) (LoggedOut, error) {
-	return a.end(ctx, c.ID, itemName(c))
+	return a.end(ctx, c.ID, a.itemName(c))
 }
 
 // Forget is Logout for a connector that is being removed: nothing is left to say that it needs sign-in.

@@ -50,7 +50,7 @@ func (a *Auth) Authorizer(c model.Connector) model.Authorizer {
 	if !Applies(c) {
 		return nil
 	}
-	item := itemName(c)
+	item := a.itemName(c)
 	s, _ := a.sessions.LoadOrStore(item, &session{auth: a, id: c.ID, item: item, turn: semaphore.NewWeighted(1)})
 	return authorizer{s.(*session), c.Server.Keys()}
 }
@@ -58,7 +58,7 @@ func (a *Auth) Authorizer(c model.Connector) model.Authorizer {
 // Accepted notes that a connector's server has let it in, so it no longer shows as needing sign-in.
 func (a *Auth) Accepted(ctx context.Context, c model.Connector) {
 	if Applies(c) {
-		a.annotate(ctx, itemName(c), func(n *note) {
+		a.annotate(ctx, a.itemName(c), func(n *note) {
 			if n.Stamp != "" && !n.Challenge.StepUp || n.Stamp == "" && n.Reason == "" {
 				n.Needed, n.Reason = false, ""
 			}

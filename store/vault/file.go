@@ -25,7 +25,7 @@ type ageFile struct {
 	ask Asker
 
 	mu       sync.Mutex
-	identity *age.X25519Identity
+	identity *identity
 }
 
 // secretsFile is what secrets.age decrypts to.
@@ -64,7 +64,7 @@ func (f *ageFile) put(ctx context.Context, values map[string]string) error {
 	if len(data) > maxFileBytes/2 {
 		return model.Errorf(model.TooLarge, "the vault would pass its limit of %d MiB", maxFileBytes>>21).WithFix("unset keys that you no longer use")
 	}
-	return encrypt(f.secretsPath(), data, f.identity.Recipient())
+	return encrypt(f.secretsPath(), data, f.identity.recipient)
 }
 
 func (f *ageFile) read(ctx context.Context) (map[string]string, error) {

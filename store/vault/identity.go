@@ -16,6 +16,12 @@ import (
 // workFactor is age's own default for scrypt, about a second. Only this package's tests lower it.
 var workFactor = 18
 
+// identity is the key of the file vault.
+type identity struct {
+	age.Identity
+	recipient age.Recipient
+}
+
 // identityPath holds the vault's identity, encrypted with the passphrase.
 func (f *ageFile) identityPath() string { return filepath.Join(f.dir, "identity.age") }
 
@@ -53,7 +59,7 @@ func (f *ageFile) try(ctx context.Context, phrase string) (err error) {
 }
 
 // createIdentity returns nil if the vault has an identity already.
-func (f *ageFile) createIdentity(ctx context.Context, phrase string) (*age.X25519Identity, error) {
+func (f *ageFile) createIdentity(ctx context.Context, phrase string) (*identity, error) {
 	if !f.isNew() {
 		return nil, nil
 	}
@@ -65,7 +71,7 @@ func (f *ageFile) createIdentity(ctx context.Context, phrase string) (*age.X2551
 	if !f.isNew() {
 		return nil, nil
 	}
-	identity, err := age.GenerateX25519Identity()
+	key, err := age.GenerateX25519Identity()
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +80,13 @@ func (f *ageFile) createIdentity(ctx context.Context, phrase string) (*age.X2551
 		return nil, err
 	}
 	recipient.SetWorkFactor(workFactor)
-	if err := encrypt(f.identityPath(), []byte(identity.String()+"\n"), recipient); err != nil {
+	if err := encrypt(f.identityPath(), []byte(key.String()+"\n"), recipient); err != nil {
 		return nil, err
 	}
-	return identity, nil
+	return &identity{key, key.Recipient()}, nil
 }
 
-func (f *ageFile) unwrapIdentity(phrase string) (*age.X25519Identity, error) {
+func (f *ageFile) unwrapIdentity(phrase string) (*identity, error) {
 	key, err := age.NewScryptIdentity(phrase)
 	if err != nil {
 		return nil, err
@@ -96,7 +102,7 @@ func (f *ageFile) unwrapIdentity(phrase string) (*age.X25519Identity, error) {
 	return parseIdentity(f.identityPath(), string(text))
 }
 
-func (f *ageFile) identityFromFile() (*age.X25519Identity, error) {
+func (f *ageFile) identityFromFile() (*identity, error) {
 	// Secrets saved to a stranger's identity could never be opened with the passphrase.
 	if exists(f.identityPath()) && !exists(f.secretsPath()) {
 		return nil, model.Errorf(model.VaultFailed, "this vault was made with a passphrase and holds nothing yet").
@@ -109,15 +115,18 @@ func (f *ageFile) identityFromFile() (*age.X25519Identity, error) {
 	return parseIdentity("the file that "+IdentityFileVariable+" names", text)
 }
 
-func parseIdentity(where, text string) (*age.X25519Identity, error) {
+func parseIdentity(where, text string) (*identity, error) {
 	// age's error is dropped because it can quote the key.
 	if all, err := age.ParseIdentities(strings.NewReader(strings.TrimSpace(text))); err == nil {
-		if identity, ok := all[0].(*age.X25519Identity); ok {
-			return identity, nil
+		switch key := all[0].(type) {
+		case *age.X25519Identity:
+			return &identity{key, key.Recipient()}, nil
+		case *age.HybridIdentity:
+			return &identity{key, key.Recipient()}, nil
 		}
 	}
 	return nil, model.Errorf(model.VaultFailed, "%s holds no age identity", where).
-		WithFix("it needs a line that begins with AGE-SECRET-KEY-1, as age-keygen writes")
+		WithFix("it needs a line that begins with AGE-SECRET-KEY-, as age-keygen writes")
 }
 
 func exists(path string) bool {

@@ -151,7 +151,7 @@ func TestPassphraseFile(t *testing.T) {
 
 func TestIdentityFile(t *testing.T) {
 	dirs := home.At(t.TempDir())
-	mine, _ := age.GenerateX25519Identity()
+	mine, _ := age.GenerateHybridIdentity() // what age-keygen makes
 	other, _ := age.GenerateX25519Identity()
 	t.Setenv(IdentityFileVariable, private(t, "# created: today\r\n"+mine.String()+"\r\n"))
 	put(t, openWith(dirs, absent(), nil), "K", "v")

@@ -1,0 +1,121 @@
+//go:build interop
+
+package keys_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/godbus/dbus"
+
+	"patchbay/e2e/harness"
+)
+
+func withKeyring(t *testing.T) (*harness.Home, harness.Keyring) {
+	t.Parallel()
+	h := harness.New(t)
+	keyring := h.UseKeyring()
+	want(t, h.Run("keys", "set", "K", canary), 0, "saved in the OS keyring")
+	return h, keyring
+}
+
+// askKeyring calls the test's own keyring as another program would.
+func askKeyring(t *testing.T, h *harness.Home, path, method string, args ...string) string {
+	t.Helper()
+	args = append([]string{"--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets" + path, method}, args...)
+	out, err := h.Program("/usr/bin/dbus-send", args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v: %s", method, err, out)
+	}
+	return string(out)
+}
+
+func TestGnomeKeyringHoldsEachHomesKeys(t *testing.T) {
+	h, keyring := withKeyring(t)
+	items := func() int {
+		return strings.Count(askKeyring(t, h, "/collection/login", "org.freedesktop.DBus.Properties.Get", "string:org.freedesktop.Secret.Collection", "string:Items"), "object path")
+	}
+	other := harness.New(t)
+	other.Env["DBUS_SESSION_BUS_ADDRESS"], other.Env["PATCHBAY_VAULT"] = keyring.Address, "keyring"
+	long := strings.Repeat("é\n", 6000) + "."
+	other.OK("keys", "set", "K", "first")
+	other.OK("keys", "set", "K", long)
+	if got, _ := valueOf(other, "K"); got != long || items() != 2 {
+		t.Errorf("the other home got %d bytes, of %d items", len(got), items())
+	}
+	other.OK("keys", "unset", "K")
+	if got, _ := valueOf(h, "K"); got != canary || items() != 1 || len(h.FilesHolding(canary)) > 0 {
+		t.Errorf("got %q, of %d items", got, items())
+	}
+}
+
+func TestALockedKeyringIsNotAMissingKey(t *testing.T) {
+	h, _ := withKeyring(t)
+	askKeyring(t, h, "", "org.freedesktop.Secret.Service.Lock", "array:objpath:/org/freedesktop/secrets/collection/login")
+	want(t, h.Run("keys", "list"), 0, "locked (vault)", "the OS keyring is locked")
+	want(t, h.Run("keys", "set", "K", "other"), 1, "the OS keyring is locked")
+	given, result := valueOf(h, "K")
+	if want(t, result, 1, "the OS keyring is locked"); given != "" {
+		t.Errorf("the server got %q", given)
+	}
+	unlock(t, h)
+	if got, result := valueOf(h, "K"); got != canary {
+		t.Errorf("after unlocking, got %q: %+v", got, result)
+	}
+}
+
+func TestAFrozenKeyringHangsNothing(t *testing.T) {
+	h, keyring := withKeyring(t)
+	if err := keyring.Daemon.Signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	h.OK("mcp", "test", "notes")
+	_, result := valueOf(h, "K")
+	want(t, result, 1, "the OS keyring", "did not answer")
+}
+
+func TestAStrippedEnvironmentFindsTheKeyringOrSaysWhy(t *testing.T) {
+	h, keyring := withKeyring(t)
+	delete(h.Env, "DBUS_SESSION_BUS_ADDRESS")
+	_, result := valueOf(h, "K")
+	if want(t, result, 1, "DBUS_SESSION_BUS_ADDRESS"); strings.Contains(result.Stderr, "needs K") {
+		t.Errorf("reported as missing: %s", result.Stderr)
+	}
+	if err := os.Symlink(strings.TrimPrefix(keyring.Address, "unix:path="), filepath.Join(h.Env["XDG_RUNTIME_DIR"], "bus")); err != nil {
+		t.Fatal(err)
+	}
+	if got, result := valueOf(h, "K"); got != canary {
+		t.Errorf("got %q: %+v", got, result)
+	}
+}
+
+// unlock does what GNOME's dialog would, with the password that with-keyring sets.
+func unlock(t *testing.T, h *harness.Home) {
+	t.Helper()
+	bus, err := dbus.Dial(h.Env["DBUS_SESSION_BUS_ADDRESS"])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer bus.Close()
+	if err := errors.Join(bus.Auth(nil), bus.Hello()); err != nil {
+		t.Fatal(err)
+	}
+	service := bus.Object("org.freedesktop.secrets", "/org/freedesktop/secrets")
+	password := struct {
+		Session           dbus.ObjectPath
+		Parameters, Value []byte
+		Type              string
+	}{Value: []byte("throw-away"), Type: "text/plain"}
+	err = service.Call("org.freedesktop.Secret.Service.OpenSession", 0, "plain", dbus.MakeVariant("")).Store(new(dbus.Variant), &password.Session)
+	if err == nil {
+		err = service.Call("org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface.UnlockWithMasterPassword", 0,
+			dbus.ObjectPath("/org/freedesktop/secrets/collection/login"), password).Err
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
