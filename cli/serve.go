@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/core/org"
+	"patchbay/core/run"
 	"patchbay/core/task"
 	"patchbay/core/toolset"
 	"patchbay/server/gateway"
@@ -20,6 +21,7 @@ func init() { register("", newServeCmd) }
 func newServeCmd(e *env) *cobra.Command {
 	var options task.Options
 	var compact bool
+	var attach string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Be the one MCP server that gives an agent client a role's tools",
@@ -29,6 +31,9 @@ func newServeCmd(e *env) *cobra.Command {
   patchbay serve --role qa --read-only
   patchbay serve --connector github --compact`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if attach != "" {
+				return run.Attach(cmd.Context(), attach, e.stdin, e.stdout)
+			}
 			// Stdin is the client's, so nobody can be asked for a passphrase.
 			o, err := org.Open(cmd.Context(), org.Options{Dir: e.orgDir})
 			if err != nil {
@@ -46,6 +51,8 @@ func newServeCmd(e *env) *cobra.Command {
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "offer and allow reads only")
 	flags.BoolVar(&compact, "compact", false, "offer four generic tools in place of the list")
 	flags.BoolVar(&options.Eager, "eager", false, "start every server at once, not at its first call")
+	flags.StringVar(&attach, "attach", "", "reach the servers of the `patchbay run` that listens on this socket")
+	_ = flags.MarkHidden("attach")
 	cmd.MarkFlagsMutuallyExclusive("role", "connector")
 	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
 	_ = cmd.RegisterFlagCompletionFunc("connector", e.completeConnectors())
@@ -60,6 +67,7 @@ func (e *env) serve(ctx context.Context, o *org.Org, options task.Options, compa
 	if options.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
+	options.Skills = true
 	options.Log = func(line string) { e.note("%s", line) }
 	t, err := task.Open(ctx, o, options)
 	if err != nil {

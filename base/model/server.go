@@ -64,6 +64,8 @@ type Host struct {
 	NoRoots bool
 	// Ask answers a question that belongs to no call.
 	Ask Asker
+	// AwaitRoom blocks while the client is not taking what it is sent, so that no more is read for it.
+	AwaitRoom func(context.Context)
 	// Notify gets the notifications that belong to no call.
 	Notify func(method string, params json.RawMessage)
 }

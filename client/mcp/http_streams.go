@@ -47,6 +47,7 @@ func release(response *http.Response, abort func()) {
 
 // readAnswer reads a response, as JSON or as events, until the call has its answer.
 func (l *httpLink) readAnswer(response *http.Response, c *call) error {
+	l.session.config.Host.AwaitRoom(c.ctx)
 	if isEventStream(response) {
 		return l.readEvents(response, c)
 	}

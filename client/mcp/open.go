@@ -29,6 +29,9 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 	if len(config.Host.Capabilities) == 0 {
 		config.Host.Capabilities = json.RawMessage(`{"elicitation":{"form":{},"url":{}}}`)
 	}
+	if config.Host.AwaitRoom == nil {
+		config.Host.AwaitRoom = func(context.Context) {}
+	}
 	if config.Started == nil {
 		config.Started = func() {}
 	}

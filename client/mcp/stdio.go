@@ -67,6 +67,7 @@ func (l *stdioLink) readStdout() {
 	defer l.process.Stdout.Close()
 	lines := jsonrpc.NewLineReader(l.process.Stdout, model.MaxMessageBytes)
 	for {
+		l.session.config.Host.AwaitRoom(l.session.life)
 		line, err := lines.Next()
 		if oversize, ok := errors.AsType[*jsonrpc.OversizeError](err); ok {
 			l.session.reject(oversize.Message, nil, oversize)

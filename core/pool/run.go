@@ -86,7 +86,15 @@ func (m *Member) await(ctx context.Context) (*run, error) {
 	if err == nil {
 		err = r.wait(ctx, r.ready)
 	}
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		return nil, m.stopped()
+	}
 	return r, err
+}
+
+// stopped is the error of a request that was never sent, because the member was stopped first.
+func (m *Member) stopped() error {
+	return model.Errorf(model.ShuttingDown, "mcp server %q has been stopped", m.connector.ID)
 }
 
 // ensure returns the current run, or launches one.
@@ -129,7 +137,7 @@ func (m *Member) failed(r *run, failure error) {
 func (m *Member) launch(probe bool) (*run, error) {
 	switch {
 	case m.closed:
-		return nil, model.Errorf(model.ShuttingDown, "mcp server %q has been stopped", m.connector.ID)
+		return nil, m.stopped()
 	case m.current != nil:
 		return m.current, nil
 	}

@@ -12,15 +12,20 @@ import (
 	"patchbay/core/org"
 	"patchbay/core/plugin"
 	"patchbay/core/pool"
+	"patchbay/core/skills"
 	"patchbay/core/toolset"
 )
 
 // ListPatience is how long a slow server may hold up a list.
 const ListPatience = 5 * time.Second
 
+// skillsID stands in for a connector's id beside the tool that reads skills. No connector can have it.
+const skillsID = "patchbay"
+
 // lineup is what a task offers at one moment. A change of the org makes a new one.
 type lineup struct {
 	role     model.Role
+	briefing skills.Briefing
 	members  []*pool.Member
 	seats    map[string]seat // by connector
 	parts    []part
@@ -81,6 +86,12 @@ func (t *Task) rebuild() {
 	if own := grant.Tools(higgsfield); own != nil {
 		next.parts = slices.Insert(next.parts, 0, t.part(plugin.HiggsfieldID, own, unmasked, true))
 	}
+	var skillsErr error
+	if t.options.Skills {
+		if next.briefing, skillsErr = skills.Brief(t.org.Dir, next.role); next.briefing.Tools() != nil {
+			next.parts = slices.Insert(next.parts, 0, t.part(skillsID, next.briefing.Tools(), unmasked, true))
+		}
+	}
 	t.lineup.Store(next)
 
 	for id, s := range last.seats {
@@ -88,7 +99,7 @@ func (t *Task) rebuild() {
 			s.member.Retire()
 		}
 	}
-	t.report(next, wayErr)
+	t.report(append(slices.Clone(next.unusable), wayErr, skillsErr))
 	t.announce(last, next)
 }
 
@@ -134,8 +145,7 @@ func (f failing) reason() error {
 }
 
 // report warns of what is wrong in the org, each thing once for as long as it stays wrong.
-func (t *Task) report(next *lineup, wayErr error) {
-	problems := slices.Clone(next.unusable)
+func (t *Task) report(problems []error) {
 	for _, problem := range t.snapshot.Problems {
 		problems = append(problems, problem.Err())
 	}
@@ -143,7 +153,7 @@ func (t *Task) report(next *lineup, wayErr error) {
 		problems = append(problems, model.Errorf(model.Untrusted, "the org has outside changes that are not in force").WithFix("review them with `patchbay trust`"))
 	}
 	warned := map[string]bool{}
-	for _, problem := range append(problems, wayErr) {
+	for _, problem := range problems {
 		if problem == nil {
 			continue
 		}
@@ -164,8 +174,10 @@ func (t *Task) announce(last, next *lineup) {
 	if !sameServers || !sameTools {
 		t.notice(protocol.ToolsChanged, nil)
 	}
-	if !sameServers {
+	if !sameServers || !slices.Equal(last.role.Skills, next.role.Skills) {
 		t.notice(protocol.PromptsChanged, nil)
+	}
+	if !sameServers {
 		t.notice(protocol.ResourcesChanged, nil)
 	}
 }

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"patchbay/base/model"
@@ -9,15 +10,21 @@ import (
 )
 
 // Source offers the task's tools under a naming. It stays current when the org changes.
-func (t *Task) Source(naming toolset.Naming) toolset.Source { return source{t, naming} }
+func (t *Task) Source(naming toolset.Naming) toolset.Source { return source{t, view{naming: naming}} }
 
 type source struct {
-	task   *Task
+	task *Task
+	view view
+}
+
+// view is one way to offer a lineup.
+type view struct {
 	naming toolset.Naming
+	only   string // a connector, or "" for all
 }
 
 func (s source) Tools(ctx context.Context) ([]model.Tool, error) {
-	return s.task.merged(s.task.lineup.Load(), s.naming).Tools(ctx)
+	return s.task.merged(s.task.lineup.Load(), s.view).Tools(ctx)
 }
 
 func (s source) Call(ctx context.Context, call model.Call) (model.Result, error) {
@@ -27,19 +34,42 @@ func (s source) Call(ctx context.Context, call model.Call) (model.Result, error)
 		s.task.missed("", call, err)
 		return nil, err
 	}
-	return s.task.merged(current, s.naming).Call(ctx, call)
+	result, err := s.task.merged(current, s.view).Call(ctx, call)
+	if err != nil && model.Is(err, model.ShuttingDown) && s.task.lineup.Load() != current {
+		// Its server was replaced before the call was sent.
+		return s.Call(ctx, call)
+	}
+	return result, err
 }
 
-func (t *Task) merged(current *lineup, naming toolset.Naming) *toolset.Merged {
-	found, ok := current.merged.Load(naming)
-	if !ok {
-		parts := make([]toolset.Part, len(current.parts))
-		for i := range parts {
-			parts[i] = current.parts[i].Part
+// ConnectorIDs lists, once each, the ids that Connector takes.
+func (t *Task) ConnectorIDs() []string {
+	var ids []string
+	for _, part := range t.lineup.Load().parts {
+		if !slices.Contains(ids, part.ID) {
+			ids = append(ids, part.ID)
 		}
-		merged := toolset.Merge(naming, parts...)
+	}
+	return ids
+}
+
+// Connector offers one connector's tools as `serve --connector` does.
+func (t *Task) Connector(id string) toolset.Source {
+	return source{t, view{naming: toolset.ForConnector, only: id}}
+}
+
+func (t *Task) merged(current *lineup, v view) *toolset.Merged {
+	found, ok := current.merged.Load(v)
+	if !ok {
+		var parts []toolset.Part
+		for _, part := range current.parts {
+			if v.only == "" || v.only == part.ID {
+				parts = append(parts, part.Part)
+			}
+		}
+		merged := toolset.Merge(v.naming, parts...)
 		merged.OnMiss, merged.Deadline = t.missed, current.deadline
-		found, _ = current.merged.LoadOrStore(naming, merged)
+		found, _ = current.merged.LoadOrStore(v, merged)
 	}
 	return found.(*toolset.Merged)
 }
@@ -71,7 +101,7 @@ func (t *Task) Catalog(ctx context.Context) (model.Catalog, error) {
 	exclude := func(id, reason string) {
 		catalog.Excluded = append(catalog.Excluded, model.Exclusion{ID: id, Reason: reason})
 	}
-	gateway := t.merged(current, toolset.ForGateway)
+	gateway := t.merged(current, view{naming: toolset.ForGateway})
 	for i, part := range current.parts {
 		prefix := toolset.ForOperation.Prefix(part.ID)
 		if failure := failures[i]; failure != nil && model.AsError(failure).Code == model.Internal && patient.Err() != nil {

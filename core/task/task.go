@@ -15,6 +15,7 @@ import (
 	"patchbay/core/org"
 	"patchbay/core/plugin"
 	"patchbay/core/pool"
+	"patchbay/core/skills"
 	"patchbay/core/toolset"
 )
 
@@ -26,10 +27,14 @@ type Options struct {
 	ReadOnly  bool
 	// Eager starts every server as soon as the client is known.
 	Eager bool
-	// Connection names the connection for Activity. A connection gets no skills.
+	// Connection names the connection for Activity.
 	Connection string
 	// IdleAfter stops a server that has had no call for this long. Zero never does.
 	IdleAfter time.Duration
+	// Narrow leaves out part of the role.
+	Narrow func(model.Role) model.Role
+	// Skills offers the role's skills too, for a client that has no other way to get them.
+	Skills bool
 	// Limit adds a rule of the holder's own to a connector's.
 	Limit func(connector string) toolset.Rule
 	// Log gets the servers' stderr and our warnings, a line at a time. It may be nil.
@@ -91,11 +96,18 @@ func (t *Task) roleIn(snapshot *org.Snapshot) (model.Role, error) {
 		_, err := snapshot.Connector(id)
 		return model.Role{MCP: []string{id}}, err
 	}
-	return snapshot.Role(t.options.Role)
+	role, err := snapshot.Role(t.options.Role)
+	if err == nil && t.options.Narrow != nil {
+		role = t.options.Narrow(role)
+	}
+	return role, err
 }
 
 // Role is the task's role as it stands now.
 func (t *Task) Role() model.Role { return t.lineup.Load().role }
+
+// Briefing holds the role's skills, if the task offers them.
+func (t *Task) Briefing() skills.Briefing { return t.lineup.Load().briefing }
 
 // Host says which client the servers will see, and starts them if the task is eager.
 func (t *Task) Host(host model.Host) {

@@ -103,7 +103,7 @@ func main() {
 	flag.Parse()
 	if *stubborn {
 		signal.Ignore(syscall.SIGTERM)
-		defer time.Sleep(time.Minute)
+		defer time.Sleep(10 * time.Minute)
 	}
 	appendTo(*pidFile, fmt.Sprintln(os.Getpid(), os.Getppid()))
 	if *banner {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"patchbay/core/skills"
 	"patchbay/core/task"
 	"patchbay/core/toolset"
 	"patchbay/server/mcpserve"
@@ -29,7 +30,7 @@ type Options struct {
 
 // New makes the server for a task. Close the server first, then the task.
 func New(t *task.Task, options Options) *mcpserve.Server {
-	tools, instructions := t.Source(options.Naming), func() string { return instructionsOf(t) }
+	tools, instructions := t.Source(options.Naming), func() string { return join(t.Briefing().Instructions(), instructionsOf(t)) }
 	if options.Compact {
 		tools = toolset.Compact(toolset.Operations{
 			Guide:    func(context.Context) (string, error) { return join(compactGuide, instructionsOf(t)), nil },
@@ -37,7 +38,12 @@ func New(t *task.Task, options Options) *mcpserve.Server {
 			Execute:  t.Source(toolset.ForOperation).Call,
 			ReadOnly: options.ReadOnly,
 		})
-		instructions = func() string { return "" }
+		instructions = func() string {
+			if t.Briefing().Tools() == nil {
+				return t.Briefing().Instructions()
+			}
+			return join("Here "+skills.ReadTool+" is an operation: see list_operations.", t.Briefing().Instructions())
+		}
 	}
 	server := mcpserve.New(mcpserve.Options{
 		Name: "patchbay", Tools: tools, Instructions: instructions, Opened: t.Host,
@@ -50,8 +56,7 @@ func New(t *task.Task, options Options) *mcpserve.Server {
 // instructionsOf gathers what the servers said of themselves when they last ran.
 func instructionsOf(t *task.Task) string {
 	var text string
-	members := t.Members()
-	for _, member := range members {
+	for _, member := range t.Members() {
 		own := member.Info().Instructions
 		if own != "" && t.Role().ID != "" {
 			own = "## Connector: " + member.Connector().ID + "\n" + own

@@ -81,6 +81,9 @@ func (l *library) fresh(ctx context.Context, list protocol.List) []entry {
 
 func (l *library) List(ctx context.Context, list protocol.List) ([]json.RawMessage, error) {
 	var items []json.RawMessage
+	if list == protocol.Prompts {
+		items = l.task.Briefing().Prompts()
+	}
 	for _, e := range l.fresh(ctx, list) {
 		if e.public != e.own {
 			e.item = jsonrpc.Set(e.item, list.Key, jsonrpc.Quote(e.public))
@@ -131,6 +134,9 @@ func (l *library) Request(ctx context.Context, method string, params json.RawMes
 		return nil, cmp.Or[error](first, model.Errorf(model.NotFound, "no connector has the resource %s", uri))
 	}
 	name := jsonrpc.String(jsonrpc.Get(subject, "name"))
+	if skill, err := l.task.Briefing().GetPrompt(name); err == nil && method == protocol.GetPrompt {
+		return skill, nil
+	}
 	if prompt, found := l.find(ctx, protocol.Prompts, name); found {
 		return send(prompt.member, "name", prompt.own)
 	}

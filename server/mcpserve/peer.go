@@ -39,6 +39,7 @@ type peer struct {
 	shared      bool // other clients may use the same servers, as over HTTP
 	legacy      atomic.Pointer[client]
 	initialized atomic.Bool
+	awaitRoom   func(context.Context) // stdio only
 	// notices is how a legacy client hears of what belongs to no request.
 	notices listener
 
@@ -181,7 +182,7 @@ func (p *peer) host(first client) model.Host {
 	if p.shared {
 		return sharedHost(first)
 	}
-	host := model.Host{Capabilities: first.capabilities, Legacy: !first.modern()}
+	host := model.Host{Capabilities: first.capabilities, Legacy: !first.modern(), AwaitRoom: p.awaitRoom}
 	if host.Legacy {
 		host.Ask = func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 			return p.ask(ctx, p.notices.outlet(), method, params)

@@ -23,6 +23,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	defer restoreOut()
 	lines := &lineOutlet{ctx: s.life, writer: jsonrpc.NewLineWriter(out)}
 	p := s.newPeer(false)
+	p.awaitRoom = func(ctx context.Context) { _ = lines.writer.AwaitRoom(ctx) }
 
 	ended := make(chan error, 1)
 	go func() { ended <- s.read(p, in, lines) }()
