@@ -17,7 +17,7 @@ var page string
 // hand to keep html/template, and its start-up cost, out of the binary.
 func writePage(w http.ResponseWriter, name string, outcome error) {
 	status, state := http.StatusOK, "done"
-	title, detail, next := "Signed in to "+name, "Every agent that uses it through patchbay shares this sign-in.", "You can close this tab and go back to the terminal."
+	title, detail, next := "Signed in to "+name, "All your agents share this sign-in.", "You can close this tab."
 	if outcome != nil {
 		failure := model.AsError(outcome)
 		status, state = http.StatusBadRequest, "failed"
