@@ -77,7 +77,7 @@ func (l *List[T]) listView(width, height int) string {
 	for i, at := range visible {
 		var line string
 		if at < 0 {
-			group := theme.Heading.Render(cell(l.rows[l.shown[l.top+i+1]].Group))
+			group := "  " + theme.Accent.Render(cell(l.rows[l.shown[l.top+i+1]].Group))
 			line = Pad(group+" "+theme.Faint.Render(strings.Repeat("─", max(width-3-Width(group), 0))), width-1)
 		} else {
 			line = columns.render(rows[i], l.Query(), l.top+i == l.cursor, width-1)
@@ -96,7 +96,7 @@ func (l *List[T]) heading(width int) string {
 		if l.Noun != "" {
 			count = theme.Muted.Render(plain.Count(len(l.items), l.Noun))
 		}
-		return Spread("  "+count, l.Note, width)
+		return Spread("  "+count, cmp.Or(l.Note, Hint("/", "filter")), width)
 	}
 	count := theme.Muted.Render(fmt.Sprintf("%d of %d", l.count, len(l.items)))
 	l.filter.Placeholder = "type to filter"

@@ -15,6 +15,7 @@ import (
 	"patchbay/base/model"
 	"patchbay/base/redact"
 	"patchbay/base/web"
+	"patchbay/core/agents"
 )
 
 const maxBytes = 1 << 20
@@ -25,8 +26,9 @@ func Read(text string) (connectors []model.Connector, left []string, err error) 
 	if len(text) > maxBytes {
 		return nil, nil, model.Errorf(model.TooLarge, "the text is larger than the limit of 1 MiB")
 	}
-	text = clean(text)
-	{
+	if text = clean(text); agents.IsSnippet(text) {
+		connectors, left, err = agents.ReadSnippet(text)
+	} else {
 		var connector model.Connector
 		connector, err = readLine(text)
 		connectors = []model.Connector{connector}

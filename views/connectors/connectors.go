@@ -4,6 +4,7 @@ package connectors
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"patchbay/base/model"
@@ -59,6 +60,7 @@ func (t *Tab) Refresh() {
 		for i, row := range t.org.Rows(snapshot) {
 			items = append(items, item{Connector: snapshot.Connectors[i], row: row, path: snapshot.Path(row.ID), waits: snapshot.Waits(row.ID)})
 		}
+		slices.SortStableFunc(items, func(a, b item) int { return min(len(b.row.Roles), 1) - min(len(a.row.Roles), 1) })
 		for _, problem := range snapshot.Problems {
 			items = append(items, item{path: problem.Path, problem: problem})
 		}
@@ -112,7 +114,7 @@ func (t *Tab) Keys() []ui.Key {
 		approved(on("m", "move secret to vault", func(it item) {
 			flows.Replace(&t.Page, t.org, it.Connector, func() { t.Toast("Moved to the vault") })
 		}).Unless(known.secrets == 0, "its file holds no secret")),
-		ui.Bind("a", "add", t.add).As("add a connector from a command, address or snippet").Global(),
+		ui.Bind("a", "add", t.add).As("add a connector").Global(),
 		on("t", "test", func(item) { test() }),
 		ui.Bind("T", "test all", t.testAll).As("test all connectors").Global(),
 		approved(on("w", "tools", func(it item) { t.Push(flows.Tools(t.org, it.ID)) })).As("choose its tools"),
@@ -120,7 +122,7 @@ func (t *Tab) Keys() []ui.Key {
 		edit,
 		on("d", "remove", t.remove),
 		t.list.On("E", "edit its file", editFile).Quiet(),
-		on("c", "copy its command or address", func(it item) { t.Copy("the server of "+it.ID, flows.CommandLine(it.Connector)) }).Quiet(),
+		on("c", "copy its command or URL", func(it item) { t.Copy("the server of "+it.ID, flows.CommandLine(it.Connector)) }).Quiet(),
 		approved(on("s", "sign in", func(it item) { t.Push(signin.New(t.org, it.Connector, test)) })).Quiet().
 			Unless(!auth.Applies(selected.Connector), "it has no sign-in"),
 		on("S", "sign out", func(it item) { signin.SignOut(&t.Page, t.org, it.Connector) }).Quiet().

@@ -59,9 +59,12 @@ func (t *Tab) trouble(it item) error {
 
 func (t *Tab) row(it item) ui.Row {
 	if it.problem != nil {
-		return ui.Row{ID: it.problem.Error(), Mark: theme.Failed(""), Title: filepath.Base(it.path), Badge: theme.Bad.Render("broken file")}
+		return ui.Row{ID: it.problem.Error(), Group: "Does not load", Mark: theme.Failed(""), Title: filepath.Base(it.path), Badge: theme.Bad.Render("broken file")}
 	}
 	row := ui.Row{Title: it.ID, Note: it.Description, Keywords: strings.Join(it.Tags, " ") + " " + strings.Join(it.row.Roles, " ")}
+	if row.Group = "In a role"; len(it.row.Roles) == 0 {
+		row.Group = "In no role"
+	}
 	known, test := t.known[it.ID], t.tests[it.ID]
 	switch err := t.trouble(it); {
 	case test.running() && !test.begun:
@@ -109,7 +112,7 @@ func (t *Tab) detail(it item, width int) string {
 		signIn = theme.Done("signed in")
 	}
 	if known.newer != "" {
-		newer = theme.Info.Render(theme.Newer + " " + plain.Line(known.newer) + " is in the registry")
+		newer = theme.Info.Render(theme.Newer+" "+plain.Line(known.newer)+" is in the registry") + "\n" + theme.Muted.Render("Discover updates it")
 	}
 	if test := t.tests[it.ID]; test != nil && test.begun {
 		report = test.steps.Render(width)

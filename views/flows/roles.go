@@ -13,23 +13,51 @@ import (
 	"patchbay/views/nav"
 )
 
-// rolesScreen asks which roles list a connector.
+// rolesScreen asks which roles list a connector, or some skills.
 type rolesScreen struct {
 	nav.Page
 	org    *org.Org
-	id     string
-	wizard *wizard // nil when the connector is not new
+	name   string
+	lists  func(model.Role) bool
+	set    func(ctx context.Context, roles []string) error
+	wizard *wizard // nil unless a connector is being added
 	list   ui.Checklist[model.Role]
 }
 
 // Roles is the checklist of the roles that list a connector.
-func Roles(o *org.Org, id string) nav.Screen { return newRolesScreen(o, id, nil) }
+func Roles(o *org.Org, id string) nav.Screen { return connectorRoles(o, id) }
 
-func newRolesScreen(o *org.Org, id string, w *wizard) *rolesScreen {
-	s := &rolesScreen{org: o, id: id, wizard: w}
-	if s.Title = "Roles of " + id; w != nil {
-		s.Title = w.title
+func connectorRoles(o *org.Org, id string) *rolesScreen {
+	s := newRolesScreen(o, id)
+	s.lists = func(role model.Role) bool { return slices.Contains(role.MCP, id) }
+	s.set = func(ctx context.Context, roles []string) error { return o.SetConnectorRoles(ctx, id, roles) }
+	return s
+}
+
+// SkillRoles is the checklist of the roles that list these skills. Saving gives them all the same roles.
+func SkillRoles(o *org.Org, ids ...string) nav.Screen {
+	name := plain.Count(len(ids), "skill")
+	if len(ids) == 1 {
+		name = ids[0]
 	}
+	s := newRolesScreen(o, name)
+	s.lists = func(role model.Role) bool {
+		return slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(role.Skills, id) })
+	}
+	s.set = func(ctx context.Context, roles []string) error {
+		for _, id := range ids {
+			if err := o.SetSkillRoles(ctx, id, roles); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return s
+}
+
+func newRolesScreen(o *org.Org, name string) *rolesScreen {
+	s := &rolesScreen{org: o, name: name}
+	s.Title = "Roles of " + name
 	s.list.List = ui.List[model.Role]{Noun: "role", Empty: ui.Sections("There is no role yet.", ui.Hint("n", "makes one")), Row: func(role model.Role) ui.Row {
 		return ui.Row{Title: role.ID, Note: role.Description, Badge: theme.Muted.Render(plain.Count(len(role.MCP), "connector"))}
 	}}
@@ -38,7 +66,7 @@ func newRolesScreen(o *org.Org, id string, w *wizard) *rolesScreen {
 }
 
 func (s *rolesScreen) Init() {
-	s.load(func() { s.list.TickOnly(func(role model.Role) bool { return slices.Contains(role.MCP, s.id) }) })
+	s.load(func() { s.list.TickOnly(s.lists) })
 }
 
 func (s *rolesScreen) load(then func()) {
@@ -51,7 +79,7 @@ func (s *rolesScreen) load(then func()) {
 }
 
 func (s *rolesScreen) Header(width int) string {
-	return ui.Lines(s.wizard.header(stepRoles, width), "Which roles get "+theme.Strong.Render(s.id)+"?\n")
+	return ui.Lines(s.wizard.header(stepRoles, width), "Which roles get "+theme.Strong.Render(plain.Line(s.name))+"?\n")
 }
 
 func (s *rolesScreen) ticked() []string {
@@ -87,13 +115,13 @@ func (s *rolesScreen) Keys() []ui.Key {
 
 func (s *rolesScreen) save() {
 	ids := s.ticked()
-	s.Run("Saving", func(ctx context.Context) error { return s.org.SetConnectorRoles(ctx, s.id, ids) }, func() {
+	s.Run("Saving", func(ctx context.Context) error { return s.set(ctx, ids) }, func() {
 		if s.wizard != nil {
-			s.wizard.finish(s.id, "Added "+s.id)
+			s.wizard.finish(s.name, "Added "+s.name)
 			return
 		}
 		s.Pop()
-		s.Toast("Saved the roles of " + s.id)
+		s.Toast("Saved the roles of " + s.name)
 	})
 }
 

@@ -254,7 +254,9 @@ func (s *toolsScreen) save() {
 	}
 	s.Run("Saving", func(ctx context.Context) error { return s.org.Allow(ctx, s.id, allowed) }, func() {
 		if s.wizard != nil {
-			s.Push(newRolesScreen(s.org, s.id, s.wizard))
+			roles := connectorRoles(s.org, s.id)
+			roles.wizard, roles.Title = s.wizard, s.Title
+			s.Push(roles)
 			return
 		}
 		s.Pop()

@@ -50,12 +50,14 @@ func (h *Host) frame() string {
 	trail := h.trail(width)
 	h.drawn.bodyX, h.drawn.bodyY = margin, headHeight+ui.Height(trail)
 	body := ui.Fit(ui.Lines(trail, h.draw(base, width, height-ui.Height(trail))), width, height)
-	frame := h.tabBar() + "\n " + strings.ReplaceAll(ui.Lines(body, offer), "\n", " \n ") + " "
+	frame := h.tabBar() + "\n" + withMargin(ui.Lines(body, offer))
 	if top := h.top(); top != base {
 		frame = h.float(frame, top)
 	}
 	return frame + "\n" + h.statusRule() + "\n " + h.footer(width)
 }
+
+func withMargin(block string) string { return " " + strings.ReplaceAll(block, "\n", " \n ") + " " }
 
 // draw stacks a screen's header, view and status, and moves bodyY down to the view.
 func (h *Host) draw(screen Screen, width, height int) string {
@@ -80,7 +82,8 @@ func (h *Host) float(back string, dialog Screen) string {
 	x, y := (h.width-width)/2, (room-height)/2
 	h.drawn.bodyX, h.drawn.bodyY = x+2+padding, h.drawn.bodyY+y+1+padding
 	box := ui.Box{Title: theme.Heading.Render(plain.Line(p.Title)), Corner: more(p), Focused: true}
-	return ui.Overlay(back, box.Render("\n "+strings.ReplaceAll(body, "\n", "\n "), width, height), x, y)
+	front := box.Render("\n "+strings.ReplaceAll(body, "\n", "\n "), width, height)
+	return ui.Overlay(back, withMargin(front), x-margin, y)
 }
 
 func more(p *Page) string {
@@ -184,6 +187,8 @@ func (h *Host) statusRule() string {
 	}
 	if below := more(p); below != "" && p.Float == 0 && left == "" {
 		right = " " + below + " "
+	} else if p.Float == 0 && left == "" {
+		right = " " + ui.Hint("ctrl+p", "any action") + " "
 	}
 	return ui.Pad(rule(1)+left+rule(h.width-2-ui.Width(left+right))+right+rule(1), h.width)
 }
@@ -195,6 +200,8 @@ func (h *Host) footer(width int) string {
 	if h.top().Typing() {
 		ordered = slices.Concat(set.body, set.screen, set.app)
 	}
+	rank := func(key ui.Key) int { return slices.Index([]string{"space", "enter"}, key.Label()) }
+	slices.SortStableFunc(ordered, func(a, b ui.Key) int { return rank(b) - rank(a) })
 	for _, key := range ordered {
 		switch label := key.Label(); {
 		case key.IsQuiet || key.Off != "" || label == "" || label == "f1":

@@ -169,6 +169,9 @@ func (h *Host) openHelp() {
 	moving := slices.DeleteFunc(slices.Clone(here), func(key ui.Key) bool { return !isMotion(key) })
 	here = slices.DeleteFunc(here, isMotion)
 	everywhere := FoldDigits(set.app)
+	if h.top().Typing() {
+		moving = append(moving, ui.Bind("ctrl+u", "delete to the start", nil), ui.Bind("ctrl+w", "delete a word", nil))
+	}
 	const columnWidth = 34
 	help := &Dialog{Page: Page{Title: "Keys", Float: 2*columnWidth + 10}, Text: func(width int) string {
 		if width < 2*columnWidth {
@@ -198,22 +201,25 @@ func FoldDigits(keys []ui.Key) []ui.Key {
 	return folded
 }
 
+// keyTable lists keys, with those that are off now muted at the end.
 func keyTable(title string, keys []ui.Key, width int) string {
-	const column = 10
-	var lines []string
-	for _, key := range keys {
-		if len(key.Names) == 0 {
-			continue
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key ui.Key) bool { return len(key.Names) == 0 })
+	slices.SortStableFunc(keys, func(a, b ui.Key) int { return min(len(a.Off), 1) - min(len(b.Off), 1) })
+	const widest = 9
+	labels, column := make([]string, len(keys)), 0
+	for i, key := range keys {
+		if labels[i] = key.Label(); len(key.Names) > 1 && ui.Width(labels[i]+ui.KeyLabel(key.Names[1])) < widest {
+			labels[i] += " " + ui.KeyLabel(key.Names[1])
 		}
-		names := key.Label()
-		if len(key.Names) > 1 && ui.Width(names+key.Names[1]) < column-1 {
-			names += " " + ui.KeyLabel(key.Names[1])
-		}
-		style, help := theme.Accent, key.Name()
+		column = max(column, ui.Width(labels[i]))
+	}
+	lines := make([]string, len(keys))
+	for i, key := range keys {
+		label, name := theme.Accent, theme.Plain
 		if key.Off != "" {
-			style, help = theme.Muted, theme.Muted.Render(help+" ("+key.Off+")")
+			label, name = theme.Muted, theme.Muted
 		}
-		lines = append(lines, ui.Hang(style.Render(ui.Pad(names, column))+" ", help, width))
+		lines[i] = ui.Hang(label.Render(ui.Pad(labels[i], column))+"  ", name.Render(key.Name()), width)
 	}
 	return ui.Section(title, ui.Lines(lines...))
 }
