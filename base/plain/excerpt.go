@@ -1,5 +1,16 @@
 package plain
 
+import "strings"
+
+// TextWithTabs is Text for output that may be data, where a tab has to stay one.
+func TextWithTabs(s string) string {
+	cells := strings.Split(s, "\t")
+	for i, cell := range cells {
+		cells[i] = Text(cell)
+	}
+	return strings.Join(cells, "\t")
+}
+
 // Head splits s after its first limit characters.
 func Head(s string, limit int) (head, rest string) {
 	for i := range s {
