@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/spf13/cobra"
+
+	"patchbay/base/model"
+	"patchbay/core/integration"
+	"patchbay/core/plugin"
+	"patchbay/theme"
+	"patchbay/views/plugins"
+)
+
+func init() {
+	register("", newPluginsCmd)
+	register("plugins", newHiggsfieldModeCmd, newTypeSafeCmd, newPluginsAddCmd)
+}
+
+func newPluginsCmd(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "plugins",
+		Short: "Check Higgsfield, GitHub, Telegram and TypeSafe",
+		Long:  "Check Higgsfield, GitHub, Telegram and TypeSafe, side by side. A plugin is ready when every check\npasses, partial when some do, and off when none does.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o, err := e.openOrg(cmd.Context())
+			if err != nil {
+				return err
+			}
+			board := integration.New(o)
+			if e.interactive() {
+				board.Reset(cmd.Context())
+			}
+			all, err := board.Check(cmd.Context(), nil)
+			if err != nil {
+				return err
+			}
+			if e.json {
+				return e.printJSON(all)
+			}
+			for _, p := range all {
+				_, _ = lipgloss.Fprint(e.stdout, pluginText(p))
+			}
+			return nil
+		},
+	}
+}
+
+func pluginText(p model.Plugin) string {
+	var text strings.Builder
+	checks := func(indent string, checks []model.PluginCheck) {
+		for _, check := range checks {
+			mark, detail := theme.Bad.Render("no"), ""
+			if check.OK {
+				mark = theme.Good.Render("ok")
+			}
+			if check.Detail != "" {
+				detail = theme.Muted.Render(" (" + check.Detail + ")")
+			}
+			fmt.Fprintf(&text, "%s%s  %s%s\n", indent, mark, check.Label, detail)
+		}
+	}
+	fmt.Fprintf(&text, "%s%*s%s%*s%s\n", theme.Strong.Render(p.ID), 12-len(p.ID), "", plugins.StatusWord(p.Status), 9-len(p.Status), "", p.Name)
+	if p.Mode == nil {
+		checks("  ", p.Checks)
+		return text.String()
+	}
+	fmt.Fprintf(&text, "  %s\n", p.Mode)
+	for _, mode := range p.Modes {
+		active := ""
+		if mode.Active {
+			active = " active"
+		}
+		fmt.Fprintf(&text, "  [%s]%s %s\n", mode.ID, active, plugins.StatusWord(mode.Status))
+		checks("    ", mode.Checks)
+	}
+	return text.String()
+}
+
+func newHiggsfieldModeCmd(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "higgsfield-mode auto|account|api",
+		Short: "Choose how tasks use Higgsfield",
+		Long: "Choose how tasks use Higgsfield: through the account and its MCP server, or through the API.\n" +
+			"auto means the API when a key is saved. A running task keeps the way that it began with.",
+		ValidArgs: []string{plugin.ModeAuto, plugin.ModeAccount, plugin.ModeAPI},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := e.openOrg(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err := o.SetHiggsfieldMode(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			return e.printHiggsfieldMode(cmd.Context(), integration.New(o))
+		},
+	}
+}
+
+func (e *env) printHiggsfieldMode(ctx context.Context, board *integration.Board) error {
+	state, err := board.Higgsfield(ctx)
+	if err != nil {
+		return err
+	}
+	err = e.printResult(state, "%s", model.ModeChoice{Configured: state.Mode, Effective: state.Effective})
+	switch {
+	case state.Effective != integration.NoMode:
+	case state.Mode == plugin.ModeAPI:
+		e.note("nothing can generate yet: save a key with `patchbay keys set %s`", plugin.APIKey)
+	default:
+		e.note("nothing can generate yet: log in with `patchbay higgsfield login`")
+	}
+	return err
+}
+
+func newTypeSafeCmd(e *env) *cobra.Command {
+	done := map[string]string{
+		integration.ActionUseJev:     "Jev decides: tiers.decision is jev-latest",
+		integration.ActionRoutingOn:  "Jev routes requests: routing.jev is true",
+		integration.ActionRoutingOff: "Jev routes no requests: routing.jev is false",
+	}
+	return &cobra.Command{
+		Use:       "typesafe use_jev|routing_on|routing_off",
+		Short:     "Let Jev decide, or start or stop its routing, in models.yaml",
+		ValidArgs: []string{integration.ActionUseJev, integration.ActionRoutingOn, integration.ActionRoutingOff},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := e.openOrg(cmd.Context())
+			if err != nil {
+				return err
+			}
+			models, err := integration.Act(cmd.Context(), o, integration.TypeSafeID, args[0])
+			if err != nil {
+				return err
+			}
+			return e.printResult(models, "%s", done[args[0]])
+		},
+	}
+}
+
+func newPluginsAddCmd(e *env) *cobra.Command {
+	var role string
+	cmd := &cobra.Command{
+		Use:       "add PLUGIN",
+		Short:     "Add the connectors and skills that a plugin brings",
+		Example:   "  patchbay plugins add higgsfield --role assistant",
+		ValidArgs: []string{plugin.HiggsfieldID, integration.GitHubID, integration.TypeSafeID},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := e.openOrg(cmd.Context())
+			if err != nil {
+				return err
+			}
+			brought, err := integration.Bring(cmd.Context(), o, args[0], role, func(step string) { e.note("%s", step) })
+			if err != nil {
+				return err
+			}
+			if brought.Next != "" {
+				defer e.note("next: %s", brought.Next)
+			}
+			return e.printResult(brought, "%s", brought)
+		},
+	}
+	cmd.Flags().StringVar(&role, "role", "", "also list them on the role `R`")
+	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
+	return cmd
+}

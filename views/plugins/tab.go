@@ -1,0 +1,96 @@
+// Package plugins is the Plugins tab: a card for each integration, with its checks running live.
+package plugins
+
+import (
+	"context"
+	"slices"
+
+	"patchbay/base/model"
+	"patchbay/core/integration"
+	"patchbay/core/org"
+	"patchbay/theme"
+	"patchbay/ui"
+	"patchbay/views/nav"
+)
+
+// Tab lists the plugins beside the selected one's card.
+type Tab struct {
+	nav.Page
+	org   *org.Org
+	board *integration.Board
+	list  ui.List[model.Plugin]
+
+	missing      map[string]model.Brings // by plugin id
+	stopChecking func()
+}
+
+// New makes the tab.
+func New(o *org.Org) *Tab {
+	t := &Tab{org: o, board: integration.New(o), stopChecking: func() {}}
+	t.list = ui.List[model.Plugin]{Noun: "plugin", Row: row, Detail: t.card}
+	t.Body = &t.list
+	return t
+}
+
+// Refresh implements nav.Screen. The cards show at once, and again as each check answers.
+func (t *Tab) Refresh() {
+	t.stopChecking()
+	t.stopChecking = nav.Do(t, func(ctx context.Context) ([]model.Plugin, error) {
+		snapshot, err := t.org.Load()
+		if err != nil {
+			return nil, err
+		}
+		var missing map[string]model.Brings
+		return t.board.Check(ctx, func(all []model.Plugin) {
+			if missing == nil {
+				missing = map[string]model.Brings{}
+				for _, p := range all {
+					missing[p.ID] = integration.Missing(t.org, snapshot, p.Brings)
+				}
+			}
+			t.Post(func() {
+				if ctx.Err() == nil {
+					t.missing = missing
+					t.list.SetItems(all)
+				}
+			})
+		})
+	}, func(all []model.Plugin, err error) {
+		t.list.SetItems(all)
+		t.list.Err = err
+	})
+}
+
+func running(state model.PluginState) bool {
+	return slices.ContainsFunc(state.Checks, func(c model.PluginCheck) bool { return c.Running })
+}
+
+func row(p model.Plugin) ui.Row {
+	mark, word := standing(p.PluginState)
+	return ui.Row{ID: p.ID, Mark: mark, Title: p.Name, Badge: word, Keywords: p.Description}
+}
+
+func standing(state model.PluginState) (mark, word string) {
+	switch {
+	case running(state):
+		return theme.Spinner(), theme.Muted.Render("checking")
+	case state.Status == model.PluginReady:
+		mark = theme.Done("")
+	case state.Status == model.PluginPartial:
+		mark = theme.Attention("")
+	default:
+		mark = theme.Muted.Render(theme.Ring)
+	}
+	return mark, StatusWord(state.Status)
+}
+
+// StatusWord is a status in its colour.
+func StatusWord(status model.PluginStatus) string {
+	switch status {
+	case model.PluginReady:
+		return theme.Good.Render(string(status))
+	case model.PluginPartial:
+		return theme.Warn.Render(string(status))
+	}
+	return theme.Muted.Render(string(status))
+}
