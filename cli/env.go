@@ -12,6 +12,7 @@ type env struct {
 	stdout, stderr io.Writer
 	orgDir         string // --org
 	json           bool   // --json
+	daemonURL      string // --daemon
 	// started is set once the command line has parsed: any earlier error is wrong usage.
 	started bool
 }

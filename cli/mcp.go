@@ -25,24 +25,42 @@ func newMCPCmd(*env) *cobra.Command {
 }
 
 func newMCPListCmd(e *env) *cobra.Command {
-	return &cobra.Command{
+	return e.withDaemonFlag(&cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List the connectors, with their roles, tools and keys",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o, s, err := e.loadOrg(cmd.Context())
+			rows, err := fetch(cmd.Context(), e, "/mcp", func() ([]model.ConnectorRow, error) {
+				o, s, err := e.loadOrg(cmd.Context())
+				if err != nil {
+					return nil, err
+				}
+				return o.Rows(s), nil
+			})
 			if err != nil {
 				return err
 			}
-			return printList(e, o.Rows(s), "No connectors yet. Find one with `patchbay registry list`.", connectorCells)
+			if err := printList(e, rows, "No connectors yet. Find one with `patchbay registry list`.", connectorCells); err != nil {
+				return err
+			}
+			for _, row := range rows {
+				if row.SignIn == model.SignInNeeded && isTerminal(e.stdout) {
+					e.note("%s needs sign-in: patchbay mcp login %s", row.ID, row.ID)
+				}
+			}
+			return nil
 		},
-	}
+	})
 }
 
 func connectorCells(row model.ConnectorRow) []string {
 	var keys string
 	if missing := row.MissingKeys(); len(missing) > 0 {
 		keys = "missing " + strings.Join(missing, ", ")
+	} else if row.SignIn == model.SignInNeeded {
+		keys = "needs sign-in"
+	} else if row.SignIn == model.SignedIn {
+		keys = "signed in"
 	} else if len(row.Keys) > 0 {
 		keys = "keys set"
 	}

@@ -27,18 +27,24 @@ func newRolesCmd(*env) *cobra.Command {
 }
 
 func newRolesListCmd(e *env) *cobra.Command {
-	return &cobra.Command{
+	return e.withDaemonFlag(&cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List the roles, with their model, connectors and skills",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, s, err := e.loadOrg(cmd.Context())
+			roles, err := fetch(cmd.Context(), e, "/roles", func() ([]model.Role, error) {
+				_, s, err := e.loadOrg(cmd.Context())
+				if err != nil {
+					return nil, err
+				}
+				return s.Roles, nil
+			})
 			if err != nil {
 				return err
 			}
-			return printList(e, s.Roles, "No roles yet. Make one with `patchbay roles add ID`.", roleCells)
+			return printList(e, roles, "No roles yet. Make one with `patchbay roles add ID`.", roleCells)
 		},
-	}
+	})
 }
 
 func roleCells(role model.Role) []string {

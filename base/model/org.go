@@ -33,6 +33,7 @@ type ConnectorRow struct {
 	Server      Server        `json:"server"`
 	Roles       []string      `json:"roles"`
 	Keys        []KeyPresence `json:"keys"`
+	SignIn      SignInState   `json:"signIn,omitempty"`
 }
 
 // MissingKeys names the keys that the connector needs and does not have.

@@ -156,7 +156,7 @@ func (o *Org) row(c model.Connector, roles []string) model.ConnectorRow {
 	server := masked(c)
 	row := model.ConnectorRow{
 		ID: c.ID, Description: c.Description, Transport: server.Transport, Target: server.Target(),
-		Tools: server.Tools, Server: server, Roles: roles, Keys: []model.KeyPresence{},
+		Tools: server.Tools, Server: server, Roles: roles, Keys: []model.KeyPresence{}, SignIn: o.Auth.State(c),
 	}
 	for _, name := range c.Server.Keys() {
 		row.Keys = append(row.Keys, model.KeyPresence{Name: name, Present: o.Keys.Present(name)})

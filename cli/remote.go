@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/base/model"
+	"patchbay/base/plain"
+	"patchbay/core/org"
+	"patchbay/core/remote"
+)
+
+// withDaemonFlag gives cmd the flag --daemon, which fetch obeys.
+func (e *env) withDaemonFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&e.daemonURL, "daemon", "", "ask the daemon at `URL`, with the key PATCHBAY_DAEMON_TOKEN")
+	return cmd
+}
+
+// fetch returns what a route of the management API gives under --daemon, and else what local does.
+func fetch[T any](ctx context.Context, e *env, path string, local func() (T, error)) (answer T, err error) {
+	if e.daemonURL == "" {
+		return local()
+	}
+	daemon, err := e.dialDaemon(ctx)
+	if err != nil {
+		return answer, err
+	}
+	return remote.Get[T](ctx, daemon, path)
+}
+
+func (e *env) dialDaemon(ctx context.Context) (*remote.Daemon, error) {
+	options := e.orgOptions(ctx)
+	options.Dir = "" // --org names a folder on the daemon's machine
+	o, err := org.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := o.Settings()
+	if err != nil {
+		return nil, err
+	}
+	return remote.Dial(ctx, e.daemonURL, e.orgDir, o.Keys, settings.Listen.TokenKey)
+}
+
+// testOnDaemon is `mcp test` under --daemon.
+func (e *env) testOnDaemon(ctx context.Context, id string) error {
+	daemon, err := e.dialDaemon(ctx)
+	if err != nil {
+		return err
+	}
+	answer, err := daemon.Test(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		err = e.printJSON(answer)
+	case answer.OK:
+		e.print("%s: %s", id, plain.Count(len(answer.Tools), "tool"))
+		e.printColumns(testColumns(answer.Tools))
+	default:
+		e.print("%s: %s", id, model.Explain(&model.Error{Message: answer.Error, Stderr: answer.Stderr, Fix: answer.Fix}))
+	}
+	if err == nil && !answer.OK {
+		return errSilent
+	}
+	return err
+}
