@@ -94,18 +94,12 @@ func execute(w http.ResponseWriter, r *http.Request, access *connection.Access) 
 		reply.Refuse(w, r, err)
 		return
 	}
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(access.Context(), cancel)()
-	result, err := access.Operations().Call(ctx, call)
-	switch {
-	case err == nil:
-		reply.Raw(w, http.StatusOK, []byte(`{"result":`), result, []byte("}"))
-	case access.Context().Err() != nil && errors.Is(err, context.Canceled):
-		fail(w, model.Errorf(model.Unauthorized, "the connection ended during the call, which may have run"))
-	default:
+	result, err := access.Operations().Call(r.Context(), call)
+	if err != nil {
 		fail(w, err)
+		return
 	}
+	reply.Raw(w, http.StatusOK, []byte(`{"result":`), result, []byte("}"))
 }
 
 // readCall leaves the input as bytes. It refuses a name given twice, which two readers could take differently.
@@ -140,6 +134,9 @@ func readCall(r *http.Request) (call model.Call, err error) {
 // fail puts the fix in the message, which is all that most agents are shown.
 func fail(w http.ResponseWriter, err error) {
 	code := model.AsError(err).Code
+	if errors.Is(err, context.Canceled) {
+		err, code = errors.New("the daemon stopped during the call, which may have run"), model.ShuttingDown
+	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && code == model.Internal {
 		if code = model.Unreachable; refusal.Code == jsonrpc.InvalidParams {
 			code = model.BadRequest
