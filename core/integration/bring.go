@@ -84,9 +84,10 @@ func Bring(ctx context.Context, o *org.Org, pluginID, roleID string, progress fu
 			brought.Next = "choose its tools: patchbay mcp allow " + id + " --reads"
 		}
 	}
-	if roleID != "" {
-		_, err = o.SetRole(ctx, roleID, org.RoleEdit{MCP: union(role.MCP, brings.Connectors), Skills: union(role.Skills, brings.Skills)})
+	if roleID == "" {
+		return brought, nil
 	}
+	_, err = o.SetRole(ctx, roleID, org.RoleEdit{MCP: union(role.MCP, brings.Connectors), Skills: union(role.Skills, brings.Skills)})
 	return brought, err
 }
 

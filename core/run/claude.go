@@ -16,6 +16,8 @@ import (
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/base/proc"
+	"patchbay/core/pool"
+	"patchbay/core/task"
 	"patchbay/core/toolset"
 )
 
@@ -31,7 +33,7 @@ type claude struct {
 	model    string // empty for Claude Code's own choice
 	dir      string
 	maxTurns int
-	parts    map[string]toolset.Source // by connector id
+	task     *task.Task
 	serve    Serve
 	watch    Watcher
 	outcome  *Outcome
@@ -48,7 +50,8 @@ func findClaude() (string, error) {
 
 // claudeEnv is what any server inherits, and Claude Code's own settings and login. It has none of patchbay's keys.
 func claudeEnv() proc.Env {
-	own := []string{"ANTHROPIC_", "CLAUDE_", "DISABLE_", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT", "MAX_MCP_OUTPUT_TOKENS", "MAX_THINKING_TOKENS", "DO_NOT_TRACK"}
+	own := []string{"ANTHROPIC_", "CLAUDE_", "DISABLE_", "DO_NOT_TRACK", "ENABLE_TOOL_SEARCH",
+		"MCP_TIMEOUT", "MCP_TOOL_TIMEOUT", "MAX_MCP_OUTPUT_TOKENS", "MAX_THINKING_TOKENS"}
 	if os.Getenv("CLAUDE_CODE_USE_BEDROCK") != "" {
 		own = append(own, "AWS_")
 	}
@@ -64,7 +67,7 @@ func claudeEnv() proc.Env {
 	return env
 }
 
-func (c claude) run(ctx context.Context, system, task string) error {
+func (c claude) run(ctx context.Context, system, request string) error {
 	private, err := os.MkdirTemp("", "patchbay-run-")
 	if err != nil {
 		return err
@@ -86,7 +89,7 @@ func (c claude) run(ctx context.Context, system, task string) error {
 	defer context.AfterFunc(ctx, process.Stop)()
 	// On stdin the task has no limit of length, and stays out of the process list.
 	go func() {
-		_, _ = io.WriteString(process.Stdin, task)
+		_, _ = io.WriteString(process.Stdin, request)
 		_ = process.Stdin.Close()
 	}()
 	stderr := make(chan []byte, 1)
@@ -111,6 +114,20 @@ func (c claude) run(ctx context.Context, system, task string) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
+// allowedTools names what Claude Code may call of a connector without asking: its tools list, or everything.
+func (c claude) allowedTools(ctx context.Context, id string) []string {
+	prefix := toolset.ForModel.Prefix(id)
+	if !slices.ContainsFunc(c.task.Members(), func(m *pool.Member) bool { return m.Connector().ID == id && !m.Connector().Server.Tools.All() }) {
+		return []string{prefix + "*"}
+	}
+	tools, _ := c.task.Connector(id).Tools(ctx) // it fails only when ctx has ended
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = prefix + tool.Name
+	}
+	return names
+}
+
 // prepare opens a socket for each connector and writes Claude Code's files into the private folder.
 func (c claude) prepare(ctx context.Context, sockets *sync.WaitGroup, private, system string) (args []string, err error) {
 	self, err := os.Executable()
@@ -124,16 +141,14 @@ func (c claude) prepare(ctx context.Context, sockets *sync.WaitGroup, private, s
 	}
 	entries := map[string]entry{}
 	var allowed []string
-	for id, source := range c.parts {
+	for _, id := range c.task.ConnectorIDs() {
 		socket := filepath.Join(private, strconv.Itoa(len(entries)))
-		if err := offer(ctx, sockets, socket, source, c.serve); err != nil {
+		if err := offer(ctx, sockets, socket, c.task.Connector(id), c.serve); err != nil {
 			return nil, err
 		}
 		entries[id] = entry{"stdio", self, []string{"serve", "--connector", id, "--attach", socket}}
-		// The socket lists and calls only what the connector's tools list allows.
-		allowed = append(allowed, "mcp__"+id+"__*")
+		allowed = append(allowed, c.allowedTools(ctx, id)...)
 	}
-	slices.Sort(allowed)
 
 	config, prompt := filepath.Join(private, "mcp.json"), filepath.Join(private, "prompt.md")
 	args = []string{"-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--mcp-config", config, "--strict-mcp-config"}

@@ -127,13 +127,9 @@ func (r *runner) run(ctx context.Context) (err error) {
 		steps := cmp.Or(r.options.MaxSteps, r.role.MaxSteps, defaultSteps)
 		return direct{engine.endpoint, tools.Source(toolset.ForModel), steps, r.watch, &r.outcome}.run(ctx, system, r.options.Task)
 	}
-	parts := map[string]toolset.Source{}
-	for _, id := range tools.ConnectorIDs() {
-		parts[id] = tools.Connector(id)
-	}
 	return claude{
 		program: engine.program, model: engine.claudeModel, dir: r.options.Dir, maxTurns: cmp.Or(r.options.MaxSteps, r.role.MaxTurns, defaultTurns),
-		parts: parts, serve: r.options.Serve, watch: r.watch, outcome: &r.outcome,
+		task: tools, serve: r.options.Serve, watch: r.watch, outcome: &r.outcome,
 	}.run(ctx, system, r.options.Task)
 }
 

@@ -1,6 +1,7 @@
 package services
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"strings"
@@ -86,7 +87,7 @@ func claudeTurn(block, delta, stop string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, event := range [][2]string{
-			{"message_start", `,"message":{"id":"msg_` + stop + `","type":"message","role":"assistant","model":"claude-test","content":[],"usage":{"input_tokens":100,"output_tokens":1}}`},
+			{"message_start", `,"message":{"id":"msg_` + rand.Text() + `","type":"message","role":"assistant","model":"claude-test","content":[],"usage":{"input_tokens":100,"output_tokens":1}}`},
 			{"content_block_start", `,"index":0,"content_block":` + block},
 			{"content_block_delta", `,"index":0,"delta":` + delta},
 			{"content_block_stop", `,"index":0`},

@@ -1,0 +1,119 @@
+//go:build unix && interop
+
+package plugins
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
+	"patchbay/e2e/harness"
+	"patchbay/e2e/services"
+)
+
+type wireCall struct {
+	Route, Credential string
+	Body              any
+}
+
+func wire(calls []services.Request) []wireCall {
+	var all []wireCall
+	for _, r := range calls {
+		c := wireCall{Route: r.Method + " " + r.Path, Credential: r.Header.Get("Authorization"), Body: r.Body}
+		// The SDK's first version, which alone can upload, splits the key over two headers.
+		if id := r.Header.Get("Hf-Api-Key"); id != "" {
+			c.Credential = cmp.Or(c.Credential, "Key "+id+":"+r.Header.Get("Hf-Secret"))
+		}
+		_ = json.Unmarshal([]byte(r.Body), &c.Body) // any other body is compared as text
+		all = append(all, c)
+	}
+	return all
+}
+
+func TestOurCallsAreTheVendorsCalls(t *testing.T) {
+	h := newHome(t)
+	theirs := []*services.Server{h.higgsfield(), h.jev()}
+	if out, err := h.Node("testdata/vendors.mjs").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+
+	ours := []*services.Server{h.higgsfield(), h.jev()}
+	h.Write("work/attachments/fox.png", "pixels")
+	h.OK("higgsfield", "generate", "acme/fox", "prompt=a fox", "seed=7")
+	h.OK("higgsfield", "upload", "attachments/fox.png")
+	h.OK("jev", "ask", "The build is red.", "--noul", "bad=Something is broken", "--choice", "team=Who?|build|web", "--score", "harm=How bad?|none|total")
+	delete(h.Env, "HIGGSFIELD_API_KEY")
+	h.Script("higgsfield", "exit 1")
+	h.OK("plugins")
+
+	for i, count := range []int{4, 2} {
+		want := wire(theirs[i].Calls(""))
+		if diff := gocmp.Diff(want, wire(ours[i].Calls(""))); diff != "" || len(want) != count {
+			t.Errorf("%d calls; the SDK's (-) and ours (+):\n%s", len(want), diff)
+		}
+	}
+}
+
+// claude puts the real Claude Code on the PATH, behind a script that notes what it is started with.
+func (h home) claude(endpoint *services.Server) {
+	h.Script("claude", `{ env; echo "$@"; cat "$TMPDIR"/patchbay-run-*/mcp.json; } >'`+h.Path("claude.got")+`'; exec '`+harness.Installed(h.t, "claude")+`' "$@"`)
+	h.Env["ANTHROPIC_BASE_URL"], h.Env["ANTHROPIC_API_KEY"] = endpoint.URL, "claudes-own-login"
+	h.Env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+	h.Env["ENABLE_TOOL_SEARCH"] = "false" // so that a request lists the tools
+}
+
+func TestTheRealClaudeCodeRunsARole(t *testing.T) {
+	h := newHome(t)
+	h.qaRole()
+	h.org("roles/qa.yaml", "role: qa\nmcp: [docs]\nskills: [checklist]\ntools: [higgsfield]\n")
+	h.server("docs", "tools: [env, search.pages]\n  env_keys: [DOCS_TOKEN, SHELL_TOKEN]", "-names", "search.pages")
+	h.OK("keys", "set", "DOCS_TOKEN", "vault-canary-123456")
+	h.Env["SHELL_TOKEN"] = "shell-canary-123456"
+	h.higgsfield()
+	endpoint := services.Claude(t,
+		services.ClaudeUse("toolu_1", "mcp__docs__env", `{"name":"DOCS_TOKEN"}`),
+		services.ClaudeUse("toolu_2", "mcp__higgsfield__higgsfield_api_status", `{"request_id":"`+id+`"}`),
+		services.ClaudeSay("All is well."))
+	h.claude(endpoint)
+
+	result := h.Run("run", "--role", "qa", "--runtime", "claude-code", "--", "--check it")
+	h.want(result, 0, "mcp__docs__env: ok", "3 steps, 2 tool calls", "300 tokens in")
+	if result.Stdout != "All is well.\n" {
+		t.Errorf("stdout is %q", result.Stdout)
+	}
+	turns := endpoint.Calls(services.ClaudeRoute)
+	last := turns[len(turns)-1].Body
+	wantAll(t, last, `## Skill: checklist\nCheck twice.`, "--check it", "[patchbay:DOCS_TOKEN]", services.ImageURL)
+	if offered := gjson.Get(last, `tools.#(name%"mcp__docs*")#.name`).Raw; offered != `["mcp__docs__env","mcp__docs__search_pages"]` {
+		t.Errorf("offered %s", offered)
+	}
+	got := h.Read("claude.got")
+	wantAll(t, got, `"serve","--connector","docs"`, "mcp__higgsfield__*,mcp__docs__env,mcp__docs__search_pages")
+	if strings.Contains(got+last, "canary") || strings.Contains(got, "PATCHBAY_VAULT") {
+		t.Errorf("a secret reached Claude Code:\n%s", got)
+	}
+	h.stopped("docs")
+}
+
+func TestTheRealClaudeCodeFails(t *testing.T) {
+	use := services.ClaudeUse("toolu_1", "mcp__docs__echo", "{}")
+	for name, c := range map[string]struct{ before, want string }{
+		"at the step limit": {want: "not done after 1 step"},
+		// With its socket gone, the entry cannot start.
+		"on a server that it cannot start": {`rm "$TMPDIR"/patchbay-run-*/0`, `mcp server "docs" failed to start: Claude Code reports it as failed`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHome(t)
+			h.qaRole()
+			h.server("docs", "")
+			h.claude(services.Claude(t, use, use, use))
+			h.Script("claude", c.before+"\nexec '"+harness.Installed(t, "claude")+`' "$@"`)
+			h.want(h.Run("run", "--role", "qa", "--runtime", "claude-code", "--max-steps", "1", "go"), 1, c.want)
+			h.stopped("docs")
+		})
+	}
+}
