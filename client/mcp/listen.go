@@ -14,14 +14,14 @@ import (
 )
 
 // listenPatience is how long the next request waits for a notification stream, so that it misses nothing.
-const listenPatience = 300 * time.Millisecond
+const listenPatience = 500 * time.Millisecond
 
 // watch opens the way by which the server sends what belongs to no call.
 func (s *Session) watch(ctx context.Context) {
 	if web, ok := s.link.(*httpLink); ok && !s.modern() {
-		ready := web.listen()
+		s.listening = web.listen()
 		if s.config.Host.Notify != nil {
-			await(ctx, ready)
+			await(ctx, s.listening)
 		}
 		return
 	}

@@ -15,6 +15,10 @@ const maxRounds = 16
 
 // Call runs a tool. Unless NotSent says otherwise, a call that failed may still have run.
 func (s *Session) Call(ctx context.Context, call model.Call) (model.Result, error) {
+	if s.listening != nil && s.config.Host.Notify == nil {
+		// Some servers put their questions on that stream, and drop them while it is not open.
+		s.firstCall.Do(func() { await(ctx, s.listening) })
+	}
 	arguments := call.Args
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")

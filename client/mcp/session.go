@@ -57,6 +57,9 @@ type Session struct {
 	link   link
 	info   model.ServerInfo // fixed once Open returns
 	opened atomic.Bool
+	// listening is closed once a legacy HTTP server has answered the request for its notifications.
+	listening <-chan struct{}
+	firstCall sync.Once
 	// life ends with the session, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc

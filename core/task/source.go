@@ -24,11 +24,11 @@ type view struct {
 }
 
 func (s source) Tools(ctx context.Context) ([]model.Tool, error) {
-	return s.task.merged(s.task.lineup.Load(), s.view).Tools(ctx)
+	return s.task.merged(s.task.current(), s.view).Tools(ctx)
 }
 
 func (s source) Call(ctx context.Context, call model.Call) (model.Result, error) {
-	current := s.task.lineup.Load()
+	current := s.task.current()
 	if current.roleErr != nil {
 		err := failing{current.roleErr}.reason()
 		s.task.missed("", call, err)
@@ -56,6 +56,14 @@ func (t *Task) ConnectorIDs() []string {
 // Connector offers one connector's tools as `serve --connector` does.
 func (t *Task) Connector(id string) toolset.Source {
 	return source{t, view{naming: toolset.ForConnector, only: id}}
+}
+
+// current is the lineup for one request. A connection's request already sees an edit that was saved just before it.
+func (t *Task) current() *lineup {
+	if t.options.Connection != "" {
+		t.org.Settle()
+	}
+	return t.lineup.Load()
 }
 
 func (t *Task) merged(current *lineup, v view) *toolset.Merged {
@@ -87,7 +95,7 @@ func (t *Task) Patiently(ctx context.Context) (context.Context, context.CancelFu
 
 // Catalog lists the task's tools as operations, and says why each other tool of its connectors is left out.
 func (t *Task) Catalog(ctx context.Context) (model.Catalog, error) {
-	current := t.lineup.Load()
+	current := t.current()
 	patient, cancel := t.Patiently(ctx)
 	defer cancel()
 	lists, failures := make([][]model.Tool, len(current.parts)), make([]error, len(current.parts))
