@@ -80,7 +80,8 @@ func itemPrefix(id string) string { return "login/" + url.PathEscape(id) + "/" }
 
 const expired = "the sign-in has expired"
 
-func needsSignIn(id, reason string) error {
+// Needed is the error of a connector that needs sign-in. The reason may be empty.
+func Needed(id, reason string) error {
 	if reason != "" {
 		reason = ": " + reason
 	}

@@ -113,7 +113,7 @@ func (s *session) need(ctx context.Context, challenge oauth.Challenge, reason st
 		}
 		n.Needed, n.Reason, n.Challenge = true, reason, challenge
 	})
-	return needsSignIn(s.id, reason)
+	return Needed(s.id, reason)
 }
 
 // fetch reads the login if it has changed, and renews its token if that is due or is the stale one.
@@ -209,7 +209,7 @@ func (s *session) renew(ctx context.Context, h *held) error {
 		revision, _ := s.revision()
 		s.hold(&r, revision, false)
 	}
-	return needsSignIn(s.id, n.Reason)
+	return Needed(s.id, n.Reason)
 }
 
 // keep saves a renewed record. If the vault fails, this process holds it and tries again at the next call.

@@ -2,6 +2,7 @@ package vault
 
 import (
 	"context"
+	"errors"
 	"os"
 	"runtime"
 	"strings"
@@ -16,6 +17,9 @@ const (
 	maxSourceBytes = 64 << 10
 	promptTries    = 3
 )
+
+// ErrClosed is why the file vault stays shut when there is no source for its passphrase.
+var ErrClosed = errors.New("the vault is locked: it is an encrypted file that needs its passphrase")
 
 // Asker gets the passphrase from a person, twice if isNew, and passes it to try,
 // which takes about a second. It may try again, and returns nil only once a try has.
@@ -76,11 +80,11 @@ func (f *ageFile) withPassphrase(ctx context.Context, try func(string) error) er
 	if f.ask != nil && ctx.Value(noPrompt{}) == nil {
 		return f.ask(ctx, f.isNew(), try)
 	}
-	state := "the vault is locked: it is an encrypted file that needs its passphrase"
+	state := ErrClosed
 	if f.isNew() {
-		state = "with no OS keyring in use, the vault is an encrypted file, and it needs a passphrase"
+		state = errors.New("with no OS keyring in use, the vault is an encrypted file, and it needs a passphrase")
 	}
-	return model.Errorf(model.NeedsPassphrase, "%s", state).
+	return model.Errorf(model.NeedsPassphrase, "%w", state).
 		WithFix("set %s, or %s to a private file that holds it", PassphraseVariable, PassphraseFileVariable)
 }
 
