@@ -35,7 +35,7 @@ func (f *Form) View(width, height int) string {
 	at := slices.Index(rows, f.focus)
 	column := 0
 	for _, n := range rows {
-		if n.shape != tick && n.shape != adder {
+		if n.shape <= picked || n.shape == variants {
 			column = max(column, n.indent()+ui.Width(n.label())+1)
 		}
 	}
@@ -85,6 +85,19 @@ func (f *Form) help(width, height int) []string {
 func About(field *schema.Field) string {
 	const longest = 2000
 	facts := append([]string{field.Type()}, field.Limits()...)
+	inner := field
+	if field.Kind == schema.Array {
+		inner = field.Item()
+	}
+	var names []string
+	for _, property := range inner.Properties() {
+		names = append(names, property.Name)
+	}
+	if names != nil {
+		facts[0] += " {" + strings.Join(names, ", ") + "}"
+	} else if inner.Kind == schema.Enum {
+		facts[0] = strings.TrimSuffix(facts[0], string(schema.Enum)) + strings.ReplaceAll(inner.ChoiceList(), ", ", " | ")
+	}
 	if field.Default != nil {
 		facts = append(facts, "default "+schema.Text(field.Default))
 	}
@@ -133,6 +146,12 @@ func (n *node) view(column, width, height int, focused bool) []string {
 	if left += style.Render(n.label()); n.field.Required && n.parent != nil && n.parent.shape == group {
 		left += theme.Warn.Render("*")
 	}
+	if n.shape == group && !n.open {
+		left += theme.Muted.Render(" " + theme.Crumb + " " + plain.Count(len(n.field.Properties()), "field"))
+	}
+	if n.shape > picked && n.shape != variants {
+		return []string{ui.Pad(pointer+left, width)}
+	}
 	left = pointer + ui.Pad(left, column) + " "
 	lines := strings.Split(n.entry(width-ui.Width(left), height, focused), "\n")
 	for i := range lines {
@@ -153,18 +172,11 @@ func (n *node) entry(width, height int, focused bool) string {
 	if focused {
 		bar = theme.Accent.Render("┃ ")
 	}
-	switch n.shape {
-	case typed:
-		n.input.Placeholder = blank
-		return bar + strings.ReplaceAll(n.input.View(width-2, height, focused), "\n", "\n"+bar)
-	case picked, variants:
+	if n.shape != typed {
 		return bar + n.chooser(width-2, blank, focused)
-	case group:
-		if !n.open {
-			return theme.Muted.Render("  " + theme.Crumb + " " + plain.Count(len(n.field.Properties()), "field"))
-		}
 	}
-	return ""
+	n.input.Placeholder = blank
+	return bar + strings.ReplaceAll(n.input.View(width-2, height, focused), "\n", "\n"+bar)
 }
 
 func (n *node) chooser(width int, blank string, focused bool) string {
@@ -174,7 +186,11 @@ func (n *node) chooser(width int, blank string, focused bool) string {
 		for i := range options {
 			options[i] = plain.Line(options[i])
 		}
-		if radio := ui.Radio(options, n.chosen); ui.Width(radio) <= width {
+		radio := ui.Radio(options, n.chosen)
+		if withDefault := radio + "   " + theme.Muted.Render(blank); n.field.Default != nil && n.chosen == none && ui.Width(withDefault) <= width {
+			return withDefault
+		}
+		if ui.Width(radio) <= width {
 			return radio
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"patchbay/ui"
 	"patchbay/ui/card"
 	"patchbay/ui/schemaform"
+	"patchbay/views/flows"
 	"patchbay/views/nav"
 )
 
@@ -127,14 +128,18 @@ func (v *Viewer) cardKeys() []ui.Key {
 		ui.Bind("c", "copy", func() { v.Copy("the result", c.Result.String()) }).Unless(c.Result.Empty(), "there is no result to copy"),
 		ui.Bind("f space", fold, func() { c.folded = !c.folded }),
 	}
+	var fix []ui.Key
+	if v.server != nil && c.err != nil && flows.WaitsFor(c.err) != "" {
+		fix = []ui.Key{v.fixKey("s", c.err)}
+	}
 	if v.focus == onList {
 		for i := 2; i < len(keys); i++ {
 			keys[i].IsQuiet = v.drawn.width < wideEnoughForLines
 		}
-		return keys
+		return append(fix, keys...)
 	}
 	keys[1].Names, keys[1].Help = []string{"enter", "o"}, "open"
-	return append(keys,
+	return append(append(fix, keys...),
 		ui.Bind("e", "edit", func() {
 			v.openForm(c.item)
 			v.form.Set(c.Input)

@@ -10,6 +10,7 @@ import (
 
 	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/base/protocol"
 	"patchbay/core/toolset"
 	"patchbay/theme"
@@ -28,11 +29,11 @@ const (
 
 func (k kind) verb() string { return [...]string{"call", "read", "get"}[k] }
 
-func (k kind) invitation(it item) string {
+func (it item) invitation() string {
 	if it.asksFirst() {
 		return "calls it, after asking"
 	}
-	return k.verb() + "s it"
+	return it.kind.verb() + "s it"
 }
 
 func (v *Viewer) plural(k kind) string {
@@ -87,10 +88,24 @@ func (it item) badge() string {
 	return ""
 }
 
+func (it item) heading() string {
+	return strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + it.badge())
+}
+
 func (v *Viewer) row(it item) ui.Row {
+	const roomForLongBadges = 44
 	row := ui.Row{ID: it.id(), Title: it.Name, Badge: it.badge(), Keywords: it.Description}
-	if it.kind == tools && v.Badge != nil {
+	if it.kind != tools {
+		return row
+	}
+	if it.Destructive && v.drawn.listWidth < roomForLongBadges {
+		row.Badge = theme.Bad.Render("write")
+	}
+	if v.Badge != nil {
 		row.Badge = cmp.Or(v.Badge(it.Tool), row.Badge)
+	}
+	if v.server != nil && !v.server.allowed(it.Name) {
+		row.Badge = theme.Muted.Render(theme.Stopped+" ") + row.Badge
 	}
 	return row
 }

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,7 @@ type drawn struct {
 	width        int
 	listWidth    int // 0 when the list is hidden
 	paneX, paneY int
+	formY        int
 	switches     []label
 	about        aboutCache
 }
@@ -73,9 +75,12 @@ func (d *drawn) bar(labels []label, x, width int) string {
 // Header implements nav.Screen.
 func (v *Viewer) Header(width int) string {
 	if v.server != nil {
-		return v.server.header(width)
+		return v.server.header(width) + "\n"
 	}
-	return ui.Wrap(v.Intro, width)
+	if v.Intro == "" {
+		return ""
+	}
+	return ui.Wrap(v.Intro, width) + "\n"
 }
 
 // View implements nav.Screen.
@@ -122,7 +127,7 @@ func (v *Viewer) listView(width, height int) string {
 
 // hinted ends a switch with the key that works it.
 func hinted(bar, key string, works bool, width int) string {
-	if hint := "  " + theme.Accent.Render(key); works && ui.Width(bar+hint) <= width {
+	if hint := "  " + theme.Muted.Render("(") + theme.Accent.Render(key) + theme.Muted.Render(")"); works && ui.Width(bar+hint) <= width {
 		return bar + hint
 	}
 	return bar
@@ -140,7 +145,7 @@ func (v *Viewer) paneView(width, height int) string {
 	}
 	top := hinted(v.drawn.bar(labels, v.drawn.paneX, width), "v", len(labels) > 1, width)
 	if v.pane == cardsPane {
-		top = ui.Lines(top, v.itemBox(width, height-1))
+		top = ui.Lines(top, v.overCards(width, height-1))
 	}
 	v.drawn.paneY, v.calls.focused = ui.Height(top), v.focus == onPane
 	if room := height - v.drawn.paneY; room > 0 {
@@ -149,55 +154,65 @@ func (v *Viewer) paneView(width, height int) string {
 	return ui.Fit(top, width, height)
 }
 
-// itemBox stands above the cards: the form, or else what the item under the cursor is.
-func (v *Viewer) itemBox(width, height int) string {
+// overCards is what stands above the cards: the form, or else what the item under the cursor is.
+func (v *Viewer) overCards(width, height int) string {
+	const roomy = 24
 	inner := max(width-4, 2)
 	if v.form != nil {
-		body := v.form.View(inner, height-2)
-		return v.box(v.form.item, true).Render(body, width, min(ui.Height(body)+2, height))
+		var intro []string
+		if about := v.about(v.form.item, inner); height >= roomy {
+			intro = append(clip(about.purpose, 3, inner), "")
+		}
+		v.drawn.formY = 2 + len(intro)
+		body := strings.Join(append(intro, v.form.View(inner, height-2-len(intro))), "\n")
+		return ui.Box{Title: v.form.item.heading(), Focused: true}.Render(body, width, min(ui.Height(body)+2, height))
 	}
 	it, ok := v.list().Selected()
-	if !ok || v.focus == onPane && height < 30 {
+	if !ok || v.focus == onPane && height < roomy {
 		return ""
 	}
-	lines := v.about(it, inner)
-	// Over cards its height is fixed, so that they stay where they are while the cursor moves.
-	rows := max(height/4-2, 1)
+	about := v.about(it, inner)
+	lines := slices.Concat([]string{it.heading()}, about.purpose, about.fields)
 	if len(v.calls.all) == 0 {
-		lines = append(lines[:len(lines):len(lines)], "", ui.Hint("enter", v.kind.invitation(it)))
-		rows = min(len(lines), height-2)
+		hints := ui.Hint("enter", it.invitation()) + "   " + ui.Hint("i", "definition")
+		lines = slices.Concat([]string{""}, clip(lines, height-3, inner), []string{"", hints})
+	} else {
+		// Its height is fixed, so that the cards stay where they are while the cursor moves.
+		rows := min(max(height/5, 2), 7)
+		lines = strings.Split(ui.Fit(strings.Join(clip(lines, rows, inner), "\n"), inner, rows), "\n")
 	}
-	box := v.box(it, false)
-	if len(lines) > rows {
-		box.Corner = ui.Hint("i", "all of it")
-	}
-	return box.Render(strings.Join(lines, "\n"), width, rows+2)
+	return "  " + strings.Join(lines, "\n  ")
 }
 
-func (v *Viewer) box(it item, focused bool) ui.Box {
-	return ui.Box{Title: strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + it.badge()), Focused: focused}
+// clip keeps the first lines, and ends them in an ellipsis if there were more.
+func clip(lines []string, most, width int) []string {
+	kept := slices.Clone(lines[:min(len(lines), max(most, 1))])
+	if last := len(kept) - 1; len(kept) < len(lines) && kept[last] != "" && lines[last+1] != "" {
+		kept[last] = plain.Cut(kept[last]+" …", width)
+	}
+	return kept
 }
 
 type aboutCache struct {
-	id    string
-	width int
-	mode  theme.Mode
-	lines []string
+	id              string
+	width           int
+	mode            theme.Mode
+	purpose, fields []string
 }
 
 // about describes an item: its note, what it does and what it takes.
-func (v *Viewer) about(it item, width int) []string {
+func (v *Viewer) about(it item, width int) *aboutCache {
 	const longest, mostFields = 4000, 40
 	cache := &v.drawn.about
 	if cache.id == it.id() && cache.width == width && cache.mode == theme.Current() {
-		return cache.lines
+		return cache
 	}
 	var lines []string
 	if note := v.note(it); note != "" {
 		lines = card.Wrap(theme.Warn, note, width)
 	}
 	description := strings.TrimSpace(cmp.Or(it.Description, it.Title, "No description."))
-	lines = append(lines, card.Wrap(theme.Plain, description[:min(len(description), longest)], width)...)
+	lines = append(lines, card.Wrap(theme.Muted, description[:min(len(description), longest)], width)...)
 	var facts []string
 	if it.address != "" {
 		facts = append(facts, "address", theme.Link.Render(plain.Line(it.address)))
@@ -211,9 +226,9 @@ func (v *Viewer) about(it item, width int) []string {
 			facts = append(facts, name, plain.Cut(schemaform.About(field), 2*width))
 		}
 	}
+	*cache = aboutCache{id: it.id(), width: width, mode: theme.Current(), purpose: lines}
 	if len(facts) > 0 {
-		lines = append(append(lines, ""), strings.Split(ui.Facts(width, facts...), "\n")...)
+		cache.fields = strings.Split("\n"+ui.Facts(width, facts...), "\n")
 	}
-	*cache = aboutCache{it.id(), width, theme.Current(), lines}
-	return lines
+	return cache
 }

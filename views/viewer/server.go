@@ -3,7 +3,6 @@ package viewer
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"patchbay/theme"
 	"patchbay/ui"
 	"patchbay/ui/card"
+	"patchbay/views/flows"
 	"patchbay/views/nav"
 )
 
@@ -50,23 +50,16 @@ func Connector(o *org.Org, id string) *Viewer {
 	s := &server{org: o, id: id, pool: o.Pool(""), stop: func() {}}
 	s.log.init()
 	s.wire.init()
-	v := New(Options{Title: id, Badge: s.badge, Note: s.note, Close: s.pool.Close})
+	v := New(Options{Title: id, Note: s.note, Close: s.pool.Close})
 	v.server, s.post = s, v.Post
 	return v
-}
-
-func (s *server) badge(tool model.Tool) string {
-	if s.allowed(tool.Name) {
-		return ""
-	}
-	return theme.Muted.Render(theme.Stopped+" ") + theme.Kind(tool)
 }
 
 func (s *server) note(tool model.Tool) string {
 	if s.allowed(tool.Name) {
 		return ""
 	}
-	return theme.Stopped + " Not ticked: you can call it here, agents cannot."
+	return theme.Stopped + " You can call it here; agents cannot."
 }
 
 func (v *Viewer) failed() bool { return v.server != nil && v.server.err != nil }
@@ -215,32 +208,39 @@ func (s *server) startingView(width, height int) string {
 	return ui.Center(text, width, height)
 }
 
-// fixKeys are the keys that mend a failed start. Enter takes the first.
-func (v *Viewer) fixKeys() []ui.Key {
-	return []ui.Key{ui.Bind("enter", "try again", v.start)}
+// fixKey mends a failure, and then starts the server again.
+func (v *Viewer) fixKey(name string, err error) ui.Key {
+	key := flows.Fix(v, v.server.org, v.server.id, err, v.start)
+	key.Names = []string{name}
+	return key
+}
+
+// Refresh implements nav.Screen. A change of the tools list shows at once; any other takes a restart.
+func (v *Viewer) Refresh() {
+	s := v.server
+	if s == nil || !s.up {
+		return
+	}
+	nav.Do(v, func(context.Context) (model.Connector, error) { return s.org.Connector(s.id) }, func(c model.Connector, err error) {
+		if err == nil {
+			s.allowed, v.drawn.about = c.Server.Tools.Matcher(), aboutCache{}
+		}
+	})
 }
 
 // failureView drops the oldest lines of stderr before it would lose the fix and its key.
 func (v *Viewer) failureView(width, height int) string {
-	var hints []string
-	for _, key := range v.fixKeys() {
-		hints = append(hints, ui.Hint(key.Label(), key.Help))
-	}
-	keys := strings.Join(append(hints, ui.Hint("v", "log and wire")), "   ")
 	failure := model.AsError(v.server.err)
-	if errors.Is(v.server.err, context.Canceled) {
-		failure.Message = "The start was cancelled."
-	}
+	fix := v.fixKey("enter", failure)
+	keys := ui.Hint(fix.Label(), fix.Help) + "   " + ui.Hint("r", "try again") + "   " + ui.Hint("v", "log and wire")
 	for {
 		body := ui.Sections(ui.Problem(failure, width-4), keys)
-		_, rest, more := strings.Cut(failure.Stderr, "\n")
-		if ui.Height(body)+3 <= height || failure.Stderr == "" {
+		_, rest, _ := strings.Cut(failure.Stderr, "\n")
+		if ui.Height(body)+2 <= height || failure.Stderr == "" {
 			box := ui.Box{Title: theme.Bad.Render(plain.Line(v.server.id) + " did not start")}
-			return "\n" + box.Render(body, width, min(ui.Height(body)+2, height-1))
+			return box.Render(body, width, min(ui.Height(body)+2, height))
 		}
-		if failure.Stderr = rest; !more {
-			failure.Stderr = ""
-		}
+		failure.Stderr = rest
 	}
 }
 

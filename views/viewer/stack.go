@@ -110,7 +110,9 @@ func (s *stack) View(width, height int) string {
 				break
 			}
 			drawn := s.render(at, width, max(room-min(later, height/4), 1))
-			cursorOpen = cursorOpen || at == s.cursor && (len(drawn) > 1 || s.all[at].folded)
+			if at == s.cursor {
+				cursorOpen = len(drawn) >= min(len(s.render(at, width, height)), card.Preview)
+			}
 			rows, s.lines = append(rows, drawn...), append(s.lines, slices.Repeat([]int{at}, len(drawn))...)
 		}
 		if cursorOpen || s.top >= s.cursor {

@@ -11,6 +11,7 @@ import (
 	"patchbay/core/toolset"
 	"patchbay/ui"
 	"patchbay/ui/schemaform"
+	"patchbay/views/flows"
 	"patchbay/views/nav"
 )
 
@@ -175,7 +176,7 @@ func (v *Viewer) Keys() []ui.Key {
 	case v.Typing():
 		return v.focused().Keys()
 	case v.failed() && v.pane == cardsPane:
-		return append(v.fixKeys(), v.sourceKeys()...)
+		return append([]ui.Key{v.fixKey("enter", v.server.err)}, v.sourceKeys()...)
 	case v.focus == onList:
 		keys := append(v.itemKeys(), v.cardKeys()...)
 		keys = append(append(keys, v.list().Keys()...), v.sourceKeys()...)
@@ -213,6 +214,7 @@ func (v *Viewer) sourceKeys() []ui.Key {
 	return []ui.Key{
 		ui.Bind("v", v.paneName(next), func() { v.showPane(next) }),
 		ui.Bind("r", "restart", v.restart),
+		ui.Bind("w", "choose its tools", func() { v.Push(flows.Tools(v.server.org, v.server.id)) }).Quiet(),
 		ui.Bind("I", "about the server", v.openServerInfo).Quiet().Unless(!v.server.up, "it has not started"),
 	}
 }
@@ -240,7 +242,7 @@ func (v *Viewer) Update(msg tea.Msg) {
 		v.list().Update(msg)
 	case at.Y < d.paneY:
 		if v.form != nil {
-			v.form.Update(ui.Shift(msg, d.paneX+2, 2))
+			v.form.Update(ui.Shift(msg, d.paneX+2, d.formY))
 		}
 	default:
 		if isClick && (v.pane != cardsPane || len(v.calls.all) > 0) {

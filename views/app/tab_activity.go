@@ -1,0 +1,9 @@
+package app
+
+import (
+	"patchbay/core/org"
+	"patchbay/views/activity"
+	"patchbay/views/nav"
+)
+
+func init() { register("Activity", func(o *org.Org) nav.Screen { return activity.New(o.Home) }) }
