@@ -82,6 +82,7 @@ func TestEveryWatcherSeesEveryAgentLive(t *testing.T) {
 	lines.WaitFor(`"tool":"echo"`)
 
 	late := connectAgent(t, h, "late")
+	late.call("echo", `{}`)
 	late.begin("sleep", `{"ms":600000}`)
 	early.call("env", `{"name":"DEMO_TOKEN"}`)
 	lines.WaitFor(`"input":\{"name":"DEMO_TOKEN"\},"result":.*\[patchbay:DEMO_TOKEN\]`)

@@ -97,7 +97,7 @@ func TestEverythingsPageOpensOnlyOnConsent(t *testing.T) {
 	pick(term, "trigger-url")
 	term.Type(page)
 	term.Press("enter", "y")
-	if term.WaitFor("asks you to visit a page", page); h.Opened() != nil {
+	if term.WaitFor("asks you to visit a page", page); len(h.Opened()) > 0 {
 		t.Errorf("opened %v unasked", h.Opened())
 	}
 	answerLater(term, "o")

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"patchbay/base/model"
 	"patchbay/theme"
 )
@@ -54,7 +56,7 @@ func Logged(a model.Activity) string {
 
 // closed ends the string in which JSON was most likely cut short, so that it can be read.
 func closed(json []byte, size int) []byte {
-	if len(json) == 0 || len(json) >= size {
+	if len(json) == 0 || len(json) >= size || gjson.ValidBytes(json) { // masking also changes the size
 		return json
 	}
 	return append(slices.Clip(json), `…"`...)

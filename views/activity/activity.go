@@ -101,7 +101,9 @@ func (t *Tab) show() {
 func (t *Tab) summarise() {
 	var entries []model.Activity
 	for _, call := range t.calls.Shown() {
-		entries = append(entries, call.Activity)
+		if call.Outcome != model.OutcomeRunning {
+			entries = append(entries, call.Activity)
+		}
 	}
 	if t.summary.Note = ""; t.calls.Query() != "" {
 		t.summary.Note = theme.Muted.Render("of calls matching " + strconv.Quote(plain.Cut(t.calls.Query(), 16)))
