@@ -222,7 +222,7 @@ func (e *env) reportSkills(source string, result model.AddedSkills) error {
 		for _, skill := range result.Added {
 			e.print("added %s  %s", skill.ID, skill.Path)
 			for _, name := range skill.Omitted {
-				e.print("  omitted %s", plain.Line(name))
+				e.print("  omitted %s (%s)", plain.Line(name), skill.WhyOmitted[name])
 			}
 		}
 		for _, skipped := range result.Skipped {

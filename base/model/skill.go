@@ -2,16 +2,17 @@ package model
 
 // Skill is a set of instructions in the org's skills folder.
 type Skill struct {
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Path        string   `json:"path"` // of the SKILL.md
-	Roles       []string `json:"roles"`
-	Content     string   `json:"content,omitempty"` // the whole SKILL.md, when one skill was asked for
-	Omitted     []string `json:"omitted,omitempty"` // files that adding it left out
-	Warning     string   `json:"warning,omitempty"` // what is wrong with the file
-	Body        string   `json:"-"`                 // Content without its frontmatter
-	Tokens      int      `json:"-"`                 // an estimate of what its body costs a model
+	ID          string            `json:"id"`
+	Name        string            `json:"name"`
+	Description string            `json:"description"`
+	Path        string            `json:"path"` // of the SKILL.md
+	Roles       []string          `json:"roles"`
+	Content     string            `json:"content,omitempty"` // the whole SKILL.md, when one skill was asked for
+	Omitted     []string          `json:"omitted,omitempty"` // files that adding it left out
+	WhyOmitted  map[string]string `json:"-"`
+	Warning     string            `json:"warning,omitempty"` // what is wrong with the file
+	Body        string            `json:"-"`                 // Content without its frontmatter
+	Tokens      int               `json:"-"`                 // an estimate of what its body costs a model
 }
 
 // SkillSource says where skills come from.
@@ -64,12 +65,13 @@ type AddedSkills struct {
 
 // FoundSkill is a skill in a repository or folder, not yet added.
 type FoundSkill struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Path        string `json:"path"`              // its folder in the repository
-	Warning     string `json:"warning,omitempty"` // why it cannot be added, or what is wrong with the file
-	Body        string `json:"-"`
+	ID          string        `json:"id"`
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Path        string        `json:"path"`              // its folder in the repository
+	Warning     string        `json:"warning,omitempty"` // why it cannot be added, or what is wrong with the file
+	Body        string        `json:"-"`
+	Skipped     *SkippedSkill `json:"-"` // set if it cannot be added
 }
 
 // FoundSkills is what a repository or folder holds.

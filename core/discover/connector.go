@@ -72,11 +72,19 @@ func fieldValues(field model.EntryField, answers []string) ([]string, error) {
 	return values, nil
 }
 
+// CheckUsable says why an entry cannot be added, if it cannot.
+func CheckUsable(entry model.Entry) error {
+	if entry.Unusable != "" {
+		return model.Errorf(model.BadRequest, "%s cannot be added: %s", entry.ID, entry.Unusable)
+	}
+	return nil
+}
+
 // Connector makes the connector that an entry and its answers describe. It allows no tool yet.
 // A required key that the answers do not name gets its KeyName.
 func Connector(dirs home.Dirs, entry model.Entry, answers model.Answers) (model.Connector, error) {
-	if entry.Unusable != "" {
-		return model.Connector{}, model.Errorf(model.BadRequest, "%s cannot be added: %s", entry.ID, entry.Unusable)
+	if err := CheckUsable(entry); err != nil {
+		return model.Connector{}, err
 	}
 	id := cmp.Or(answers.ID, entry.ID)
 	fill := filling{keys: map[string]string{}, fields: map[string][]string{}, dataFile: filepath.Join(dirs.State, id)}

@@ -3,6 +3,7 @@ package skills
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,44 @@ func Add(ctx context.Context, o *org.Org, request model.SkillRequest, progress f
 	return job.result, err
 }
 
+// AddFound adds some of the skills that Survey found for the same request.
+func AddFound(ctx context.Context, o *org.Org, request model.SkillRequest, chosen []model.FoundSkill, progress func(step string)) (model.AddedSkills, error) {
+	var all model.AddedSkills
+	var requests []model.SkillRequest
+	for _, skill := range chosen {
+		switch {
+		case skill.Skipped != nil:
+			all.Skipped = append(all.Skipped, *skill.Skipped)
+		case request.Source == model.FromBuiltin:
+			requests = append(requests, model.SkillRequest{Source: model.FromBuiltin, ID: skill.ID})
+		default:
+			request.IDs = append(request.IDs, skill.ID)
+			requests = []model.SkillRequest{request}
+		}
+	}
+	for _, request := range requests {
+		result, err := Add(ctx, o, request, progress)
+		if err != nil {
+			return all, err
+		}
+		all.Added, all.Skipped = append(all.Added, result.Added...), append(all.Skipped, result.Skipped...)
+	}
+	return all, nil
+}
+
+// Create adds a skill that has only its frontmatter and a heading, for a person to fill in.
+func Create(ctx context.Context, o *org.Org, id, description string) (model.Skill, error) {
+	content := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n# %s\n\n", model.JSON(id), model.JSON(description), id)
+	result, err := Add(ctx, o, model.SkillRequest{Source: model.FromInline, ID: id, Content: content}, nil)
+	if err != nil {
+		return model.Skill{}, err
+	}
+	if len(result.Added) == 0 {
+		return model.Skill{}, model.Errorf(model.Exists, "%s", result.Skipped[0].Detail).WithFix("choose another id")
+	}
+	return result.Added[0], nil
+}
+
 type adding struct {
 	org      *org.Org
 	dir      skilldir.Dir
@@ -51,10 +90,10 @@ type adding struct {
 	result   model.AddedSkills
 }
 
-// staging puts one skill together, and returns the files that it left out.
+// staging puts one skill together, and returns the files that it left out, each with the reason.
 type staging struct {
 	candidate
-	fill func(skilldir.Scratch) (omitted []string, skipped *model.SkippedSkill)
+	fill func(skilldir.Scratch) (omitted map[string]string, skipped *model.SkippedSkill)
 }
 
 func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, files) error {
@@ -72,7 +111,9 @@ func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, fil
 				a.result.Skipped = append(a.result.Skipped, *skipped)
 				continue
 			}
-			stagings = append(stagings, staging{c, func(scratch skilldir.Scratch) ([]string, *model.SkippedSkill) { return c.copy(source, scratch) }})
+			stagings = append(stagings, staging{c, func(scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
+				return c.copy(source, scratch)
+			}})
 		}
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 			if !slices.ContainsFunc(found, func(c candidate) bool { return c.id == id }) {
@@ -83,7 +124,7 @@ func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, fil
 	}
 }
 
-func (c candidate) copy(source files, scratch skilldir.Scratch) ([]string, *model.SkippedSkill) {
+func (c candidate) copy(source files, scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
 	members, omitted, skipped := c.contents(source)
 	for _, file := range members {
 		data, err := source.ReadFile(path.Join(c.dir, file.name))
@@ -118,7 +159,7 @@ func (a *adding) write(ctx context.Context, id, content string, replace bool) er
 		return a.describeAdded()
 	}
 	c := candidate{id: id}
-	return a.install(ctx, []staging{{c, func(scratch skilldir.Scratch) ([]string, *model.SkippedSkill) {
+	return a.install(ctx, []staging{{c, func(scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
 		if err := scratch.Write(id, skilldir.FileName, []byte(content), false); err != nil {
 			return nil, c.skip(model.SkipCopyFailed, err.Error())
 		}
@@ -167,7 +208,7 @@ func (a *adding) install(ctx context.Context, stagings []staging) error {
 			continue
 		}
 		taken[strings.ToLower(s.id)] = "its id clashes with the skill in " + s.dir
-		ready = append(ready, model.Skill{ID: s.id, Omitted: omitted})
+		ready = append(ready, model.Skill{ID: s.id, WhyOmitted: omitted})
 	}
 	for _, skill := range ready {
 		if err := scratch.Publish(skill.ID); err != nil {
@@ -190,7 +231,7 @@ func (a *adding) describeAdded() error {
 			return err
 		}
 		a.result.Added[i] = describe(a.dir, snapshot, added.ID, data)
-		a.result.Added[i].Omitted = added.Omitted
+		a.result.Added[i].Omitted, a.result.Added[i].WhyOmitted = slices.Sorted(maps.Keys(added.WhyOmitted)), added.WhyOmitted
 	}
 	return nil
 }

@@ -72,10 +72,16 @@ func survey(rootID, prefix string, into *[]model.FoundSkill) func(context.Contex
 	return func(ctx context.Context, source files) error {
 		candidates, err := find(ctx, source, rootID)
 		*into = make([]model.FoundSkill, 0, len(candidates))
+		firstWithID := map[string]string{}
 		for _, c := range candidates {
-			skill := model.FoundSkill{ID: c.id, Name: c.id, Path: path.Join(prefix, c.dir)}
-			if skipped := c.obstacle(); skipped != nil {
-				skill.Warning = "cannot be added: " + skipped.Detail
+			skill := model.FoundSkill{ID: c.id, Name: c.id, Path: path.Join(prefix, c.dir), Skipped: c.obstacle()}
+			if first, clash := firstWithID[strings.ToLower(c.id)]; clash {
+				skill.Skipped = c.skip(model.SkipExists, "its id clashes with the skill in "+first)
+			} else if skill.Skipped == nil {
+				firstWithID[strings.ToLower(c.id)] = skill.Path
+			}
+			if skill.Skipped != nil {
+				skill.Warning = "cannot be added: " + skill.Skipped.Detail
 			} else if data, err := source.ReadFile(path.Join(c.dir, c.file.Name())); err != nil {
 				skill.Warning = "cannot be read: " + err.Error()
 			} else {

@@ -118,10 +118,11 @@ type member struct {
 }
 
 // contents lists the files to copy and those to leave out, before any is read.
-func (c candidate) contents(source files) (members []member, omitted []string, skipped *model.SkippedSkill) {
+func (c candidate) contents(source files) (members []member, omitted map[string]string, skipped *model.SkippedSkill) {
 	size, count := int64(0), 0
 	// Names that differ only in case are one file on macOS and Windows, so the first wins everywhere.
 	seen := map[string]bool{}
+	omitted = map[string]string{}
 	for pending := []string{"."}; len(pending) > 0; pending = pending[1:] {
 		entries, err := source.ReadDir(path.Join(c.dir, pending[0]))
 		if err != nil {
@@ -135,8 +136,12 @@ func (c candidate) contents(source files) (members []member, omitted []string, s
 			}
 			switch folded := strings.ToLower(name); {
 			case isGitFolder(entry.Name()):
-			case seen[folded] || !entry.IsDir() && (!info.Mode().IsRegular() || info.Size() > skilldir.MaxFileBytes):
-				omitted = append(omitted, name)
+			case seen[folded]:
+				omitted[name] = "another name differs from it only in case"
+			case !entry.IsDir() && !info.Mode().IsRegular():
+				omitted[name] = "a link or another special file"
+			case !entry.IsDir() && info.Size() > skilldir.MaxFileBytes:
+				omitted[name] = "larger than 1 MB"
 			case entry.IsDir():
 				seen[folded], pending = true, append(pending, name)
 			default:
