@@ -45,6 +45,7 @@ func newRegistryListCmd(e *env) *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:     "list [QUERY]",
+		Aliases: []string{"ls", "search"},
 		Short:   "Search the verified connectors and the local copy of the official registry",
 		Example: "  patchbay registry list\n  patchbay registry list postgres\n  patchbay registry list --category search",
 		Args:    cobra.ArbitraryArgs,

@@ -12,6 +12,7 @@ import (
 	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/core/org"
 	"patchbay/core/skills"
 	"patchbay/ui/markdown"
 )
@@ -30,15 +31,18 @@ func newSkillsCmd(e *env) *cobra.Command {
 }
 
 func newSkillsListCmd(e *env) *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "List every skill, and the roles that use it",
+	return e.withDaemonFlag(&cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List every skill, and the roles that use it",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o, err := e.openOrg(cmd.Context())
-			if err != nil {
-				return err
-			}
-			list, err := skills.List(o)
+			list, err := fetch(cmd.Context(), e, "/skills", func() ([]model.Skill, error) {
+				o, err := e.openOrg(cmd.Context())
+				if err != nil {
+					return nil, err
+				}
+				return skills.List(o)
+			})
 			if err != nil {
 				return err
 			}
@@ -50,7 +54,7 @@ func newSkillsListCmd(e *env) *cobra.Command {
 				return []string{skill.ID, skill.Description, "roles: " + strings.Join(skill.Roles, ", ")}
 			})
 		},
-	}
+	})
 }
 
 func (e *env) warnOfSkills(list ...model.Skill) {
@@ -61,14 +65,14 @@ func (e *env) warnOfSkills(list ...model.Skill) {
 	}
 }
 
-func (e *env) completeSkills(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if o, err := e.openOrg(cmd.Context()); err == nil && len(args) == 0 {
+func (e *env) completeSkills() cobra.CompletionFunc {
+	return e.complete(func(o *org.Org, _ *org.Snapshot, _ []string) (ids []string) {
 		list, _ := skills.List(o)
 		for _, skill := range list {
-			ids = append(ids, cobra.CompletionWithDesc(plain.Line(skill.ID), skill.Description))
+			ids = append(ids, described(skill.ID, skill.Description))
 		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
+		return ids
+	})
 }
 
 func newSkillsShowCmd(e *env) *cobra.Command {
@@ -76,7 +80,7 @@ func newSkillsShowCmd(e *env) *cobra.Command {
 		Use:               "show ID",
 		Short:             "Show a skill: styled on a terminal, and its SKILL.md in a pipe",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: e.completeSkills,
+		ValidArgsFunction: e.completeSkills(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := e.openOrg(cmd.Context())
 			if err != nil {
@@ -248,7 +252,7 @@ func newSkillsRmCmd(e *env) *cobra.Command {
 		Use:               "rm ID",
 		Short:             "Delete a skill's folder",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: e.completeSkills,
+		ValidArgsFunction: e.completeSkills(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := e.openOrg(cmd.Context())
 			if err == nil {

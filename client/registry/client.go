@@ -32,8 +32,8 @@ const (
 // Client reads one registry.
 type Client struct {
 	base *url.URL
-	// Pause is the wait before the second try of a request. It doubles with each further one.
-	Pause time.Duration
+	// pause is the wait before the second try of a request. It doubles with each further one.
+	pause time.Duration
 }
 
 // New returns a client of the registry at address, which may end in the API's own path.
@@ -48,7 +48,7 @@ func New(address string) (*Client, error) {
 	if web.RequireSecure(address) != nil {
 		return nil, model.Errorf(model.BadRequest, "%s is not encrypted", base.Host).WithFix("use an https:// address")
 	}
-	return &Client{base: base, Pause: 250 * time.Millisecond}, nil
+	return &Client{base: base, pause: 250 * time.Millisecond}, nil
 }
 
 // Address names the registry, without any credential that its URL holds.
@@ -134,7 +134,7 @@ type again struct {
 func (c *Client) get(ctx context.Context, path string, query url.Values) (gjson.Result, http.Header, error) {
 	address := c.base.JoinPath("v0.1/servers", path)
 	address.RawQuery = query.Encode()
-	for try, pause := 1, c.Pause; ; try, pause = try+1, pause*2 {
+	for try, pause := 1, c.pause; ; try, pause = try+1, pause*2 {
 		body, header, err := c.getOnce(ctx, address.String())
 		passing, retry := errors.AsType[again](err)
 		if !retry {

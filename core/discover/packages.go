@@ -136,7 +136,8 @@ func (d *draft) launcherArguments(run launcher, pkg registry.Package) error {
 			return fmt.Errorf("it gives %s the argument %q, which could run something other than its package", run.command, word)
 		}
 		d.argument(argument)
-		afterFlag = isFlag && flag == word && (argument.Type != "named" || isBareFlag(argument))
+		// Only docker's options are listed as two arguments, such as -e and NAME.
+		afterFlag = run.kind == "oci" && isFlag && flag == word && (argument.Type != "named" || isBareFlag(argument))
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func (u *Update) resume() error {
 		if !strings.HasPrefix(line, "{") {
 			row := parseRow(line)
 			row.offset = at
-			if _, err := reader.Discard(int(row.size) + 1); err != nil || row.Name == "" {
+			if _, err := reader.Discard(int(row.size) + 1); err != nil || row.Name == "" || row.size < 0 {
 				break
 			}
 			at, page = at+row.size+1, append(page, row)

@@ -1,0 +1,69 @@
+package skilldir
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"patchbay/base/model"
+)
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]Document{
+		"---\nname: PDF\ndescription: Read it\nlicense: MIT\n---\n\nBody\n":           {"PDF", "Read it", "Body", ""},
+		"---\ndescription: Use for: notes\nargument-hint: [file] [mode]\n---\nBody\n": {"id", "Use for: notes", "Body", ""},
+		"---\nname: 'a'\ndescription: >-\n  one: 1\n  two\nhint: [a] [b]\n---\nBody":  {"a", "one: 1 two", "Body", ""},
+		"---\nName: 12\nDescription: |\n  one\n  two\n---\nBody\n---\nMore":           {"12", "one two", "Body\n---\nMore", ""},
+		"\n--- \n# a comment\ndescription: null\n---\t\nBody":                         {"id", "Body", "Body", ""},
+		"---\ndescription: \"a\\e[31mb\"\n---":                                        {"id", "ab", "", ""},
+		"# Title\n\n```\ncode\n```\nFirst\n  line.\n\nSecond":                         {"id", "First line.", "# Title\n\n```\ncode\n```\nFirst\n  line.\n\nSecond", ""},
+		"Title\n=====\nText":                   {"id", "Text", "Title\n=====\nText", ""},
+		"---\n[[[\n---\nBody":                  {"id", "Body", "Body", "cannot be read"},
+		"---\nname: a\nBody":                   {"id", "name: a Body", "---\nname: a\nBody", "no closing"},
+		"---\ndescription: caf\xe9\n---\nBody": {"id", "caf\uFFFD", "Body", "not UTF-8"},
+		"---\ndescription: " + strings.Repeat("é", 20_000) + "\nname: long\n---\nBody\n": {"long", strings.Repeat("é", 299) + "…", "Body", ""},
+	} {
+		got := Parse("id", []byte(text))
+		if want.Warning != "" && strings.Contains(got.Warning, want.Warning) {
+			got.Warning = want.Warning
+		}
+		if got != want {
+			t.Errorf("%.80q\n got %.200q\nwant %.200q", text, got, want)
+		}
+	}
+}
+
+func TestHowItWasSavedMakesNoDifference(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		words := rapid.StringMatching(`[a-zé表:\[\]"#]{1,8}( [a-z:]{1,8}){0,3}`)
+		want := Document{Name: words.Draw(t, "name"), Description: words.Draw(t, "description"), Body: words.Draw(t, "body") + "\n\n---\nend"}
+		text := "---\nname: " + string(model.JSON(want.Name)) + "\ndescription: " + string(model.JSON(want.Description)) + "\n---\n" + want.Body + "\n"
+		text = strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end"))
+		switch rapid.IntRange(0, 3).Draw(t, "encoding") {
+		case 1:
+			text = "\uFEFF" + text
+		case 2:
+			text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		case 3:
+			text, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
+		}
+		if got := Parse("id", []byte(text)); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte("---\nname: &a [*a]\ndescription: x: y\n---\n# T\n\nBody"))
+	f.Add([]byte("\xff\xfe-\x00-\x00-\x00\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		doc := Parse("id", data)
+		if doc.Name == "" || utf8.RuneCountInString(doc.Description) > maxDescription ||
+			strings.ContainsAny(doc.Name+doc.Description, "\n\x1b") || !utf8.ValidString(doc.Body) {
+			t.Errorf("got %q", doc)
+		}
+	})
+}
