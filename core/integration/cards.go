@@ -81,7 +81,7 @@ func (s survey) modes() (active string, choice model.ModeChoice) {
 func (s survey) higgsfield() model.Plugin {
 	active, choice := s.modes()
 	row := model.Plugin{
-		ID: plugin.HiggsfieldID, Name: "Higgsfield", Description: "Generate images, video and audio, with your account or a developer key.",
+		ID: plugin.HiggsfieldID, Name: "Higgsfield", Description: "Generate images, video and audio.",
 		Modes: []model.PluginMode{s.higgsfieldAccount(), s.higgsfieldAPI()}, Mode: &choice,
 	}
 	for i, mode := range row.Modes {
@@ -103,7 +103,7 @@ func (s survey) higgsfieldAccount() model.PluginMode {
 	}
 	ids := []string{plugin.HiggsfieldID}
 	return model.PluginMode{
-		ID: plugin.ModeAccount, Name: "Account", Billing: "the account's plan credits",
+		ID: plugin.ModeAccount, Name: "Account", Billing: "plan credits",
 		Description: "Higgsfield's MCP server, through its CLI's login. Billed to the account's plan credits.",
 		PluginState: s.state([]model.PluginCheck{installed, login, server}, nil, []model.PluginAction{
 			{ID: "install", Label: "Install command", Command: higgsfield.InstallCommand},
@@ -121,7 +121,7 @@ func (s survey) higgsfieldAPI() model.PluginMode {
 	}
 	skills := []string{plugin.HiggsfieldID, "higgsfield-app"}
 	return model.PluginMode{
-		ID: plugin.ModeAPI, Name: "API", Billing: "the developer account",
+		ID: plugin.ModeAPI, Name: "API", Billing: "developer account",
 		Description: "Four tools over Higgsfield's API, with a developer key. Billed to the developer account.",
 		PluginState: s.state(
 			[]model.PluginCheck{{Label: "API key saved", OK: s.present(higgsfieldKey)}, s.check("API key valid", higgsfieldAPI, false)},

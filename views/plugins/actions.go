@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"patchbay/base/model"
 	"patchbay/core/discover"
@@ -18,13 +19,12 @@ import (
 // Keys implements nav.Screen.
 func (t *Tab) Keys() []ui.Key {
 	all := []ui.Key{t.list.On("enter", "actions", func(p model.Plugin) {
-		nav.Pick(t, p.Name, t.actions(p), func(key ui.Key) ui.Row { return ui.Row{Title: key.Help, Badge: ui.Hint(key.Label(), "")} }, func(key ui.Key) { key.Do() })
+		nav.Pick(t, p.Name, t.actions(p), func(key ui.Key) ui.Row {
+			return ui.Row{Title: key.Long, Badge: ui.Hint(key.Label(), "")}
+		}, func(key ui.Key) { key.Do() })
 	})}
 	if p, ok := t.list.Selected(); ok {
-		// The card shows them, so the footer need not.
-		for _, key := range t.actions(p) {
-			all = append(all, key.Quiet())
-		}
+		all = append(all, t.actions(p)...)
 	}
 	return append(all, ui.Bind("r", "check again", func() {
 		t.Run("Checking", func(ctx context.Context) error {
@@ -38,51 +38,55 @@ func (t *Tab) Keys() []ui.Key {
 func (t *Tab) actions(p model.Plugin) []ui.Key {
 	offered := p.Actions
 	var all, links []ui.Key
+	setKey := func(key model.EntryKey) ui.Key {
+		return ui.Bind("e", "key", func() { flows.SetKey(t, t.org, key, nil) })
+	}
 	if p.Mode != nil {
 		offered = slices.Concat(p.Modes[0].Actions, p.Modes[1].Actions)
-		all = append(all, ui.Bind("m", "Switch mode", func() { t.switchMode(p.Mode.Configured) }))
+		all = append(all, ui.Bind("m", "mode", func() { t.switchMode(p.Mode.Configured) }).As("Switch the mode"))
 	} else {
-		all = append(all, ui.Bind("e", "Set the key", func() { flows.SetKey(t, t.org, flows.KnownKey(p.Keys[0].Name), nil) }))
+		all = append(all, setKey(flows.KnownKey(p.Keys[0].Name)).As("Set the key"))
 	}
 	for _, action := range offered {
+		var key ui.Key
 		switch action.ID {
 		case integration.ActionLogin:
-			all = append(all, ui.Bind("s", action.Label, func() { t.Push(newLogin(t.board)) }))
+			key = ui.Bind("s", "log in", func() { t.Push(newLogin(t.board)) })
 		case integration.ActionConnectKey:
-			key := model.EntryKey{Name: plugin.APIKey, SignupURL: action.Href, Description: "The whole id:secret pair, colon included"}
-			all = append(all, ui.Bind("e", action.Label, func() { flows.SetKey(t, t.org, key, nil) }))
+			key = setKey(model.EntryKey{Name: plugin.APIKey, SignupURL: action.Href, Description: "The whole id:secret pair, colon included"})
 		case integration.ActionUseJev:
-			all = append(all, t.act("u", p, action))
+			key = ui.Bind("u", "use Jev", func() { t.act(p, action) })
 		case integration.ActionRoutingOn, integration.ActionRoutingOff:
-			all = append(all, t.act("g", p, action))
+			key = ui.Bind("g", strings.ReplaceAll(action.ID, "_", " "), func() { t.act(p, action) })
 		default:
 			links = append(links, t.link(action))
+			continue
 		}
+		all = append(all, key.As(action.Label))
 	}
 	if len(p.Brings.Connectors)+len(p.Brings.Skills) > 0 {
-		all = append(all, ui.Bind("a", "Add what it brings", func() { t.bring(p) }))
+		all = append(all, ui.Bind("a", "add", func() { t.bring(p) }).As("Add what it brings"))
 	}
 	if p.ID == plugin.HiggsfieldID {
-		all = append(all, ui.Bind("t", "Test the API tools", t.testTools))
+		all = append(all, ui.Bind("t", "test", t.testTools).As("Test the API tools"))
 	}
 	return append(all, links...)
 }
 
 func (t *Tab) link(action model.PluginAction) ui.Key {
 	name := cmp.Or(map[string]string{"install": "i", "docs": "o", "open": "w"}[action.ID], "n") // the rest make a new account, token or bot
+	do := func() { t.Browse(action.Href) }
 	if action.Command != "" {
-		return ui.Bind(name, action.Label, func() { t.Copy(action.Command, action.Command) })
+		do = func() { t.Copy(action.Command, action.Command) }
 	}
-	return ui.Bind(name, action.Label, func() { t.Browse(action.Href) })
+	return ui.Bind(name, action.Label, do).As(action.Label).Quiet()
 }
 
-func (t *Tab) act(name string, p model.Plugin, action model.PluginAction) ui.Key {
-	return ui.Bind(name, action.Label, func() {
-		t.Run("Saving", func(ctx context.Context) error {
-			_, err := integration.Act(ctx, t.org, p.ID, action.ID)
-			return err
-		}, func() { t.Toast("Saved in models.yaml") })
-	})
+func (t *Tab) act(p model.Plugin, action model.PluginAction) {
+	t.Run("Saving", func(ctx context.Context) error {
+		_, err := integration.Act(ctx, t.org, p.ID, action.ID)
+		return err
+	}, func() { t.Toast("Saved in models.yaml") })
 }
 
 func (t *Tab) switchMode(from string) {

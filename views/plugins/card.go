@@ -12,8 +12,8 @@ import (
 
 const (
 	// sideBySide is the least width at which two modes stand next to each other.
-	sideBySide = 38
-	modeGap    = 3
+	sideBySide = 40
+	modeGap    = 2
 )
 
 func (t *Tab) card(p model.Plugin, width int) string {
@@ -28,7 +28,7 @@ func (t *Tab) card(p model.Plugin, width int) string {
 		ui.Wrap(p.Description, width),
 		state,
 		ui.Facts(width, "Keys", keyFacts(keys), "Brings", brings(p.Brings, t.missing[p.ID])),
-		ui.Section("Actions", hints(t.actions(p), width)),
+		hints(t.actions(p), width),
 	)
 }
 
@@ -75,7 +75,7 @@ func checks(all []model.PluginCheck, width int) string {
 func keyFacts(keys []model.KeyPresence) string {
 	lines := make([]string, len(keys))
 	for i, key := range keys {
-		lines[i] = having(key.Present, plain.Line(key.Name), "not set")
+		lines[i] = having(key.Present, plain.Line(key.Name), "(not set)")
 	}
 	return ui.Lines(lines...)
 }
@@ -83,10 +83,10 @@ func keyFacts(keys []model.KeyPresence) string {
 func brings(all, missing model.Brings) string {
 	var lines []string
 	for _, id := range all.Connectors {
-		lines = append(lines, having(!slices.Contains(missing.Connectors, id), id+" connector", "not added"))
+		lines = append(lines, having(!slices.Contains(missing.Connectors, id), id+" connector", "(a adds it)"))
 	}
 	for _, id := range all.Skills {
-		lines = append(lines, having(!slices.Contains(missing.Skills, id), id+" skill", "not added"))
+		lines = append(lines, having(!slices.Contains(missing.Skills, id), id+" skill", "(a adds it)"))
 	}
 	if len(all.Tools) > 0 {
 		lines = append(lines, having(true, plain.Count(len(all.Tools), "API tool"), ""))
@@ -105,13 +105,13 @@ func having(has bool, name, otherwise string) string {
 func hints(keys []ui.Key, width int) string {
 	column := 0
 	for _, key := range keys {
-		column = max(column, ui.Width(ui.Hint(key.Label(), key.Help))+2)
+		column = max(column, ui.Width(ui.Hint(key.Label(), key.Long))+2)
 	}
 	var lines []string
 	for some := range slices.Chunk(keys, max((width+2)/column, 1)) {
 		line := ""
 		for _, key := range some {
-			line += ui.Pad(ui.Hint(key.Label(), key.Help), column)
+			line += ui.Pad(ui.Hint(key.Label(), key.Long), column)
 		}
 		lines = append(lines, plain.Cut(strings.TrimRight(line, " "), width))
 	}
