@@ -20,6 +20,7 @@ type issueFlags struct {
 	workspace, role, expires string
 	writes, reads            []string
 	consent, save            bool
+	replacing                bool
 }
 
 func (f *issueFlags) add(e *env, cmd *cobra.Command) {
@@ -60,7 +61,7 @@ func newConnectionsCreateCmd(e *env) *cobra.Command {
 }
 
 func newConnectionsReplaceCmd(e *env) *cobra.Command {
-	var flags issueFlags
+	flags := issueFlags{replacing: true}
 	cmd := &cobra.Command{
 		Use:               "replace NAME|ID",
 		Short:             "Revoke an agent key and issue another of the same name",
@@ -105,6 +106,9 @@ func (e *env) consentTo(cmd *cobra.Command, c *connection.Connections, w model.W
 		return connection.Review{}, usagef("%w", err)
 	}
 	offer, err := c.Offer(cmd.Context(), w, flags.role)
+	if err == nil && !flags.replacing {
+		err = offer.CheckFree(name)
+	}
 	if err != nil {
 		return connection.Review{}, err
 	}

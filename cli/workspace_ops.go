@@ -43,17 +43,23 @@ func (e *env) onOperations(cmd *cobra.Command, run func(context.Context, *connec
 }
 
 func newWorkspaceGuideCmd(e *env) *cobra.Command {
-	cmd := &cobra.Command{Use: "guide", Short: "Print the workspace's public guide for agents"}
-	return e.onOperations(cmd, func(ctx context.Context, opened *connection.Opened, _ []string) error {
-		guide, err := opened.Guide(ctx)
-		if err != nil {
-			return err
-		}
-		return e.printResult(struct {
-			Version string `json:"version"`
-			Guide   string `json:"guide"`
-		}{model.CatalogVersion, guide}, "%s", strings.TrimRight(guide, "\n"))
-	})
+	var choice connection.Choice
+	cmd := &cobra.Command{
+		Use:   "guide",
+		Short: "Print the workspace's public guide for agents",
+		RunE: e.withConnections(func(cmd *cobra.Command, c *connection.Connections, _ []string) error {
+			guide, err := c.Guide(cmd.Context(), choice)
+			if err != nil {
+				return err
+			}
+			return e.printResult(struct {
+				Version string `json:"version"`
+				Guide   string `json:"guide"`
+			}{model.CatalogVersion, guide}, "%s", strings.TrimRight(guide, "\n"))
+		}),
+	}
+	e.choiceFlags(cmd, &choice)
+	return cmd
 }
 
 func newWorkspaceOpsCmd(e *env) *cobra.Command {

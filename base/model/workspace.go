@@ -68,6 +68,11 @@ type Operation struct {
 // Read reports whether the operation changes nothing.
 func (o Operation) Read() bool { return o.Type == Query }
 
+// Destructive reports whether the operation itself says that it can destroy data.
+func (o Operation) Destructive() bool {
+	return !o.Read() && gjson.GetBytes(o.Annotations, "destructiveHint").Type == gjson.True
+}
+
 // Tool is the operation as a tool that has its id for a name.
 func (o Operation) Tool() Tool {
 	kind := Reads

@@ -70,6 +70,19 @@ func justUsed(key string, before, after []masheev.Key) (masheev.Key, bool) {
 	return used[0], true
 }
 
+// UseWorkspaceOf makes a workspace that lists a held connection the current one, unless the current one does.
+func (c *Connections) UseWorkspaceOf(ctx context.Context, held model.Connection) error {
+	current, err := c.Workspaces.Find(ctx, "")
+	if _, _, notThere := c.findHeld(current, held.ID); err != nil || notThere == nil {
+		return err
+	}
+	w, _, err := c.findHeld(model.Workspace{}, held.ID)
+	if err != nil {
+		return err
+	}
+	return c.Workspaces.Use(ctx, w)
+}
+
 func (c *Connections) token(ctx context.Context, known grants.Known) (string, error) {
 	if known.Kind == model.OAuthLink {
 		return c.org.Auth.Authorizer(connectorOf(known)).Token(ctx)

@@ -82,6 +82,7 @@ func (c *Connections) localOffer(ctx context.Context, w model.Workspace, role st
 	catalog, err := opened.Catalog(ctx)
 	offer := Offer{Workspace: w, Role: role, Reads: slices.DeleteFunc(slices.Clone(catalog.Operations), func(o model.Operation) bool { return !o.Read() })}
 	offer.More = slices.DeleteFunc(catalog.Operations, model.Operation.Read)
+	offer.existing, _ = c.grants.List(c.org.Dir)
 	for _, exclusion := range catalog.Excluded {
 		if exclusion.ID == wholeConnector(exclusion.ID) {
 			offer.Warnings = append(offer.Warnings, "The key gets nothing of "+strings.TrimSuffix(exclusion.ID, ".*")+", now or later: "+exclusion.Reason)

@@ -9,6 +9,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/core/workspace"
+	"patchbay/store/grants"
 )
 
 // lookTimeout keeps a slow server from holding up a choice that works without it.
@@ -24,6 +25,13 @@ type Offer struct {
 	Reads, OtherReads []model.Operation
 	// Warnings say why something is missing here, or why issuing is likely to fail.
 	Warnings []string
+
+	existing []model.Connection // in the local workspace, where names are unique
+}
+
+// CheckFree refuses a name that is taken, before the person has gone through the rest.
+func (o Offer) CheckFree(name string) error {
+	return grants.CheckFree(o.existing, strings.TrimSpace(name), time.Now())
 }
 
 // Offer says what can be granted. For the local workspace it starts the role's connectors that were never listed.
@@ -38,14 +46,19 @@ func (c *Connections) Offer(ctx context.Context, w model.Workspace, role string)
 		return Offer{}, model.Errorf(model.NeedsLogin, "only a person who is signed in can issue a key for %s", w.Slug).
 			WithFix("sign in with `patchbay workspace login`, or make the key in the dashboard and use `patchbay connections import`")
 	}
-	offer := Offer{Workspace: w, Setup: setupWrites(), Reads: setupReads()}
+	return Offer{Workspace: w, Setup: setupWrites(), Reads: setupReads(), Warnings: Obstacles(w)}, nil
+}
+
+// Obstacles say why Masheev is likely to refuse a key. They stop nothing, since the server has the last word.
+func Obstacles(w model.Workspace) []string {
+	var obstacles []string
 	if len(w.Membership) > 0 && !slices.Contains(w.Membership, "owner") && !slices.Contains(w.Membership, "admin") {
-		offer.Warnings = append(offer.Warnings, "Only an owner or an admin of "+w.Slug+" can issue keys, and you are neither.")
+		obstacles = append(obstacles, "Only an owner or an admin of "+w.Slug+" can issue keys, and you are neither.")
 	}
 	if w.Demo {
-		offer.Warnings = append(offer.Warnings, w.Slug+" looks like a demo workspace, for which Masheev issues no keys.")
+		obstacles = append(obstacles, w.Slug+" looks like a demo workspace, for which Masheev issues no keys.")
 	}
-	return offer, nil
+	return obstacles
 }
 
 // Widen adds the operations that show in the catalogs of the credentials that patchbay holds for a Masheev

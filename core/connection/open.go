@@ -75,6 +75,19 @@ func (c *Connections) Open(ctx context.Context, choice Choice) (*Opened, error) 
 	return nil, model.Errorf(model.NotFound, "patchbay holds no credential of a connection %q in %s", choice.Connection, w.Slug).WithFix(fixNoCredential)
 }
 
+// Guide returns a workspace's guide for agents. It is public, so it does not matter which of several credentials is meant.
+func (c *Connections) Guide(ctx context.Context, choice Choice) (string, error) {
+	opened, err := c.Open(ctx, choice)
+	if model.Is(err, model.Conflict) {
+		opened, err = c.openWithToken()
+	}
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	return opened.Guide(ctx)
+}
+
 const fixNoCredential = "set " + workspace.TokenVariable + ", or give patchbay a connection: `connections create NAME --save`, `connections import NAME` or `connections link`"
 
 func (c *Connections) openIn(w model.Workspace, nameOrID string) (*Opened, error) {

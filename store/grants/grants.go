@@ -61,13 +61,11 @@ func (s *Store) Issue(ctx context.Context, org string, connection model.Connecti
 	defer unlock()
 	// A damaged file opens nothing, so it need not stop a new key.
 	others, _ := s.List(org)
+	if err := CheckFree(others, connection.Name, connection.CreatedAt); err != nil {
+		return "", nil, err
+	}
 	for _, other := range others {
-		sameName := strings.EqualFold(other.Name, connection.Name)
-		if sameName && !other.Expired(connection.CreatedAt) {
-			return "", nil, model.Errorf(model.Exists, "a connection named %q exists", other.Name).
-				WithFix("choose another name, or revoke that one first")
-		}
-		if sameName || other.Expired(connection.CreatedAt.Add(-keepExpired)) {
+		if strings.EqualFold(other.Name, connection.Name) || other.Expired(connection.CreatedAt.Add(-keepExpired)) {
 			if err := s.Revoke(other.ID); err != nil {
 				return "", nil, err
 			}
@@ -79,6 +77,16 @@ func (s *Store) Issue(ctx context.Context, org string, connection model.Connecti
 	grant = &Grant{Version: version, Hash: hash(key), Org: org, Connection: connection}
 	grant.ID = idOf(grant.Hash)
 	return key, grant, writeFile(s.path(grant.ID), grant)
+}
+
+// CheckFree refuses a name that a connection has, in any letter case, and for as long as that lasts.
+func CheckFree(others []model.Connection, name string, now time.Time) error {
+	for _, other := range others {
+		if strings.EqualFold(other.Name, name) && !other.Expired(now) {
+			return model.Errorf(model.Exists, "a connection named %q exists", other.Name).WithFix("choose another name, or replace or revoke that one")
+		}
+	}
+	return nil
 }
 
 // ByKey returns the grant of a key, or fs.ErrNotExist. The caller must not change it.
