@@ -1,5 +1,11 @@
 package model
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // AgentClient is an agent client as `clients list` shows it.
 type AgentClient struct {
 	ID        string `json:"id"`
@@ -12,6 +18,29 @@ type AgentClient struct {
 	Servers int            `json:"servers"`
 	Secrets int            `json:"secrets"`
 	Configs []ClientConfig `json:"configs"`
+}
+
+// State says in a few words what the client gets from patchbay.
+func (c AgentClient) State() string {
+	var serves []string
+	for _, config := range c.Configs {
+		if config.Serves != "" && config.Project == "" {
+			return config.Serves
+		} else if config.Serves != "" {
+			serves = append(serves, config.Serves+" in a project")
+		}
+	}
+	switch {
+	case len(serves) > 1:
+		return "connected in projects"
+	case len(serves) == 1:
+		return serves[0]
+	case slices.ContainsFunc(c.Configs, func(config ClientConfig) bool { return config.Error != "" }):
+		return "unreadable"
+	case !c.Installed && len(c.Configs) == 0:
+		return "not installed"
+	}
+	return "not connected"
 }
 
 // ClientConfig is one list of servers that a client has.
@@ -59,6 +88,7 @@ type ImportedServer struct {
 	Client    string        `json:"client"`
 	File      string        `json:"file"`
 	Project   string        `json:"project,omitempty"`
+	Source    string        `json:"source"` // the client and the place, for people
 	Name      string        `json:"name"`
 	Outcome   ImportOutcome `json:"outcome"`
 	Connector string        `json:"connector,omitempty"`
@@ -68,6 +98,38 @@ type ImportedServer struct {
 	// Reason says why it was left, how it differs, or why it does not move.
 	Reason string   `json:"reason,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
+}
+
+// Summary says what became of the server, or in a dry run what would.
+func (s ImportedServer) Summary(dryRun bool) string {
+	text := map[ImportOutcome]string{
+		ImportAdded: "added as ", ImportMerged: "merged with ", ImportUnchanged: "unchanged as ",
+		ImportDiffers: "differs from ", ImportReplaced: "replaced ", ImportLeft: "left where it is",
+	}[s.Outcome] + s.Connector
+	if dryRun {
+		text = strings.NewReplacer("added as ", "to be added as ", "merged with ", "to be merged with ", "replaced ", "to replace ").Replace(text)
+	}
+	if len(s.Keys) > 0 {
+		text += ", with " + strings.Join(s.Keys, ", ") + " in the vault"
+	}
+	if s.Moved && !dryRun {
+		text += ", and moved"
+	}
+	return text
+}
+
+// Remarks lists the reason and the notes, for an import with or without a move.
+func (s ImportedServer) Remarks(move bool) []string {
+	lead := "no role gets it: "
+	switch {
+	case s.Reason == "":
+		return s.Notes
+	case s.Outcome == ImportLeft || s.Outcome == ImportDiffers:
+		lead = ""
+	case move:
+		lead = "it stays in the client: "
+	}
+	return append([]string{lead + s.Reason}, s.Notes...)
 }
 
 // ImportReport is what an import did, or in a dry run would do.
@@ -86,6 +148,15 @@ type ImportedRole struct {
 	ID      string   `json:"id"`
 	MCP     []string `json:"mcp"`
 	Clients []string `json:"clients,omitempty"` // those that a move connects to it
+}
+
+// Summary lists the role's connectors and clients.
+func (r ImportedRole) Summary() string {
+	text := cmp.Or(strings.Join(r.MCP, ", "), "no connectors")
+	if len(r.Clients) > 0 {
+		text += " (for " + strings.Join(r.Clients, "; ") + ")"
+	}
+	return text
 }
 
 // RestoredConfig is a config that `clients undo` put back.

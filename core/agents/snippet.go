@@ -1,4 +1,3 @@
-// Package agents connects agent clients to the gateway, and moves their servers and secrets in.
 package agents
 
 import (

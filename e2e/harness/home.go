@@ -42,7 +42,7 @@ var offline = sync.OnceValue(func() string {
 var offlineVariables = []string{
 	"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "ANTHROPIC_BASE_URL",
 	"PATCHBAY_HIGGSFIELD_API_BASE", "PATCHBAY_HIGGSFIELD_MCP_URL", "PATCHBAY_JEV_BASE_URL",
-	"PATCHBAY_GITHUB_API_BASE", "PATCHBAY_TELEGRAM_API_BASE",
+	"PATCHBAY_GITHUB_API_BASE", "PATCHBAY_TELEGRAM_API_BASE", "PATCHBAY_GITHUB_URL", "PATCHBAY_REGISTRY_URL",
 }
 
 // New makes a scratch home with a file vault. It is removed when the test ends.

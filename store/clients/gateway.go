@@ -21,6 +21,8 @@ type Gateway struct {
 	Name string
 	Raw  json.RawMessage
 	Off  bool
+	// Stated is the entry's own env.
+	Stated map[string]string
 	// Launch is how the client starts it, in the environment that we have now.
 	Launch proc.Spec
 }
@@ -62,13 +64,15 @@ func (c *Client) Gateway(name string, raw json.RawMessage) (Gateway, bool) {
 	}
 	forwarded := r.list("", r.entry.Get("env_vars"))
 	env := proc.UserEnv(func(name string) bool { return !c.Passes(name) && !slices.Contains(forwarded, name) })
+	stated := map[string]string{}
 	for name, value := range r.first("env", "environment", "command.env").Map() {
-		env.Set(name, expand(value.String()))
+		stated[name] = expand(value.String())
+		env.Set(name, stated[name])
 	}
 	for i, word := range line {
 		line[i] = expand(word)
 	}
-	return Gateway{Name: name, Raw: raw, Off: isOff(r.entry), Launch: proc.Spec{Command: line[0], Args: line[1:], Env: env}}, true
+	return Gateway{Name: name, Raw: raw, Off: isOff(r.entry), Stated: stated, Launch: proc.Spec{Command: line[0], Args: line[1:], Env: env}}, true
 }
 
 func isOff(entry gjson.Result) bool {

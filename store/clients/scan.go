@@ -2,9 +2,6 @@ package clients
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,11 +33,30 @@ func (p *Place) Gateway() (Gateway, bool) {
 	return p.Gateways[i], true
 }
 
+// NeedsApproval reports whether the client asks before it uses a new entry here.
+func (p *Place) NeedsApproval() bool {
+	return p.Client.localScope && p.Project != "" && len(p.Key) == 1
+}
+
 // Scope is the user's own lists of a client, or those of one project, from the weakest to the strongest.
 type Scope struct {
 	Project string
 	Places  []*Place
 	Off     []string // servers that are turned off here, wherever they are defined
+}
+
+// Target returns the place for the scope's gateway entry: where the one in force is, or else the scope's main file.
+func (s *Scope) Target() *Place {
+	var files []string
+	for _, place := range slices.Backward(s.Places) {
+		if _, ok := place.Gateway(); ok {
+			return place
+		}
+		if len(place.Key) == len(place.Client.key) {
+			files = slices.Insert(files, 0, place.File)
+		}
+	}
+	return s.Places[slices.Index(files, preferred(files))]
 }
 
 // Setup is one installation of a client.
@@ -217,9 +233,6 @@ func (s *Scanner) Owner(file string) (owner *Client, project string) {
 
 // ScanFile reads a config that lies where no client looks. With a nil client it goes by the contents.
 func (s *Scanner) ScanFile(c *Client, file string) (*Setup, error) {
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		return nil, model.Errorf(model.NotFound, "there is no file %s", file)
-	}
 	if c == nil {
 		syntax := splice.JSON5
 		if strings.EqualFold(filepath.Ext(file), ".toml") {

@@ -174,7 +174,7 @@ func geminiGuards() []guard {
 // unknown reads a file that belongs to no known client, in the most common manner.
 func unknown() *Client {
 	return &Client{
-		ID: "file", Name: "The file", Restart: "restart its client", key: splice.Path{"mcpServers"},
+		ID: "file", Name: "the file's client", Restart: "restart it", key: splice.Path{"mcpServers"},
 		references: references{pattern: editorReferences.pattern + "|" + shellReferences.pattern, format: shellReferences.format},
 	}
 }
