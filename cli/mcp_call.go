@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -143,12 +144,7 @@ func (e *env) printCallResult(display *live, result model.Result, err error) err
 	case e.json:
 		err = e.printJSON(result)
 	case !display.on():
-		// A tab is part of the data here, and harmless.
-		cells := strings.Split(strings.TrimSuffix(card.ReadResult(result).String(), "\n"), "\t")
-		for i, cell := range cells {
-			cells[i] = plain.Text(cell)
-		}
-		_, err = e.stdout.Write([]byte(strings.Join(cells, "\t") + "\n"))
+		_, err = fmt.Fprintln(e.stdout, plain.TextWithTabs(strings.TrimSuffix(card.ReadResult(result).String(), "\n")))
 	case err != nil:
 		return errSilent
 	}

@@ -28,11 +28,14 @@ func newMCPTestCmd(e *env) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: byPosition(e.completeConnectors()),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if e.daemonURL != "" {
+				return e.testOnDaemon(cmd.Context(), args[0])
+			}
 			return e.testConnector(cmd.Context(), args[0], verbose)
 		},
 	}
 	verboseFlag(cmd, &verbose)
-	return cmd
+	return e.withDaemonFlag(cmd)
 }
 
 func verboseFlag(cmd *cobra.Command, verbose *bool) {
@@ -46,7 +49,11 @@ func (l *live) observer(id string, verbose bool) model.Observer {
 	if verbose {
 		observer.Stderr = func(line string) { note("[mcp %s] %s", id, line) }
 		observer.Wire = func(sent bool, message []byte) {
-			note("%s %s", map[bool]string{true: "->", false: "<-"}[sent], message)
+			if sent {
+				note("-> %s", message)
+			} else {
+				note("<- %s", message)
+			}
 		}
 	}
 	return observer
@@ -66,23 +73,31 @@ func (e *env) testConnector(ctx context.Context, id string, verbose bool) error 
 		report = o.Test(ctx, report.Connector, display.observer(id, verbose))
 	}
 	display.endSteps(report.Err)
-	answer := report.Answer(true)
-	answer.ID = id
-	switch {
-	case errors.Is(report.Err, context.Canceled):
+	if errors.Is(report.Err, context.Canceled) {
 		return report.Err
+	}
+	if !display.on() {
+		return e.printTest(id, report.Answer(true))
+	}
+	display.update(func(width int) []string { return testRows(report, width) })
+	if report.Err != nil {
+		return errSilent
+	}
+	return nil
+}
+
+// printTest writes a test's verdict as text or JSON. It is the command's data, also when it is a failure.
+func (e *env) printTest(id string, answer model.TestAnswer) (err error) {
+	switch answer.ID = id; {
 	case e.json:
 		err = e.printJSON(answer)
-	case display.on():
-		display.update(func(width int) []string { return testRows(report, width) })
-	case report.Err != nil:
-		// The verdict is the command's data, also when it is a failure.
-		e.print("%s: %s", id, model.Explain(report.Err))
-	default:
+	case answer.OK:
 		e.print("%s: %s", id, plain.Count(len(answer.Tools), "tool"))
 		e.printColumns(testColumns(answer.Tools))
+	default:
+		e.print("%s: %s", id, model.Explain(&model.Error{Message: answer.Error, Stderr: answer.Stderr, Fix: answer.Fix}))
 	}
-	if err == nil && report.Err != nil {
+	if err == nil && !answer.OK {
 		return errSilent
 	}
 	return err

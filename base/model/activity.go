@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"patchbay/base/jsonrpc"
 )
 
 // Outcome says how a call ended.
@@ -74,17 +74,17 @@ func (a Activity) Name() string {
 
 const maxArgNames = 32
 
-// ArgNames lists the names in a call's arguments, up to a limit.
+// ArgNames lists the names in a call's arguments, up to a limit. They share memory with args.
 func ArgNames(args json.RawMessage) []string {
-	object := gjson.ParseBytes(args)
-	if !object.IsObject() {
+	if !jsonrpc.IsObject(args) {
 		return nil
 	}
 	var names []string
-	object.ForEach(func(name, _ gjson.Result) bool {
-		names = append(names, name.Str)
-		return len(names) < maxArgNames
-	})
+	for name := range jsonrpc.Members(args) {
+		if names = append(names, name); len(names) == maxArgNames {
+			break
+		}
+	}
 	return names
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"patchbay/base/model"
+	"patchbay/base/socket"
 )
 
 const (
@@ -59,9 +60,9 @@ func (a *audience) look(now int64) {
 	if now < a.nextLook.Load() || a.left {
 		return
 	}
-	sockets, _ := os.ReadDir(a.dir) // no folder, no watchers
-	for _, socket := range sockets {
-		if name := socket.Name(); strings.HasSuffix(name, socketSuffix) && a.watchers[name] == nil {
+	files, _ := os.ReadDir(a.dir) // no folder, no watchers
+	for _, file := range files {
+		if name := file.Name(); strings.HasSuffix(name, socketSuffix) && a.watchers[name] == nil {
 			if a.watchers == nil {
 				a.watchers = map[string]*outbox{}
 			}
@@ -99,7 +100,7 @@ func (a *audience) serve(name string, box *outbox) {
 		a.present.Store(len(a.watchers) > 0)
 		close(box.done)
 	}()
-	conn, err := atSocket(a.dir, name, func(path string) (net.Conn, error) { return net.Dial("unix", path) })
+	conn, err := socket.Dial(a.dir, name)
 	if err != nil {
 		if errors.Is(err, syscall.ECONNREFUSED) {
 			_ = os.Remove(filepath.Join(a.dir, name)) // its watcher was killed

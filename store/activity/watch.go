@@ -14,36 +14,19 @@ import (
 	"sync"
 
 	"patchbay/base/model"
+	"patchbay/base/socket"
 )
 
 const (
 	// socketSuffix names the version of the frames, so that a gateway writes only to watchers that can read them.
 	socketSuffix = ".v1.sock"
-	// maxSocketPath is the shortest of the systems' limits.
-	maxSocketPath = 103
 	// maxPart bounds each part of a frame, and with it what a watcher adds to a large call.
 	maxPart = 256 << 10
 )
 
 func (l Log) watchDir() string { return filepath.Join(l.dir, "watch") }
 
-// atSocket calls use with a path to the socket that is short enough for the system.
-func atSocket[T any](dir, name string, use func(path string) (T, error)) (result T, err error) {
-	if path := filepath.Join(dir, name); len(path) <= maxSocketPath {
-		return use(path)
-	}
-	short, err := os.MkdirTemp("", "pb")
-	if err != nil {
-		return result, err
-	}
-	defer os.RemoveAll(short)
-	if err := os.Symlink(dir, filepath.Join(short, "d")); err != nil {
-		return result, err
-	}
-	return use(filepath.Join(short, "d", name))
-}
-
-// A frame is these parts, each after its length: the entry, the three of the progress,
+// A frame is these parts, each after its length: the entry, the progress in three parts,
 // the error, the input and the result. The last two pass as they are, unparsed.
 func encodeFrame(call model.LiveCall) []byte {
 	var progress model.Progress
@@ -131,7 +114,7 @@ func listen(dir, name string) (net.Listener, error) {
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return nil, err
 	}
-	listener, err := atSocket(dir, name, func(path string) (net.Listener, error) { return net.Listen("unix", path) })
+	listener, err := socket.Listen(dir, name)
 	if err != nil {
 		return nil, err
 	}

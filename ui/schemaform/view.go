@@ -101,8 +101,9 @@ func About(field *schema.Field) string {
 	if field.Default != nil {
 		facts = append(facts, "default "+schema.Text(field.Default))
 	}
-	if field.Description != "" {
-		facts = append(facts, field.Description)
+	// Many generators make a title of the name, which says nothing new.
+	if purpose := cmp.Or(field.Description, field.Title); purpose != "" && !strings.EqualFold(strings.ReplaceAll(purpose, " ", "_"), field.Name) {
+		facts = append(facts, purpose)
 	}
 	text := strings.Join(facts, theme.Separator)
 	return plain.Line(text[:min(len(text), longest)])
@@ -162,7 +163,7 @@ func (n *node) view(column, width, height int, focused bool) []string {
 
 // entry draws what stands beside the label.
 func (n *node) entry(width, height int, focused bool) string {
-	blank := n.field.Type()
+	blank := plain.Line(strings.Join(append([]string{n.field.Type()}, n.field.Limits()...), ", "))
 	if n.field.Default != nil {
 		blank = "default " + plain.Line(schema.Text(n.field.Default))
 	} else if n.field.Kind == schema.Object || n.field.Kind == schema.Array && n.shape == typed {

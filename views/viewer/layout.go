@@ -133,7 +133,7 @@ func hinted(bar, key string, works bool, width int) string {
 	return bar
 }
 
-func (v *Viewer) paneName(p pane) string { return [...]string{"cards", "log", "wire"}[p] }
+func (p pane) String() string { return [...]string{"cards", "log", "wire"}[p] }
 
 func (v *Viewer) paneView(width, height int) string {
 	labels := []label{{count: len(v.calls.all)}}
@@ -141,7 +141,7 @@ func (v *Viewer) paneView(width, height int) string {
 		labels = append(labels, label{count: v.server.log.total}, label{count: v.server.wire.total})
 	}
 	for p := range pane(len(labels)) {
-		labels[p].text, labels[p].on, labels[p].do = v.paneName(p), p == v.pane, func() { v.showPane(p) }
+		labels[p].text, labels[p].on, labels[p].do = p.String(), p == v.pane, func() { v.showPane(p) }
 	}
 	top := hinted(v.drawn.bar(labels, v.drawn.paneX, width), "v", len(labels) > 1, width)
 	if v.pane == cardsPane {
@@ -180,6 +180,9 @@ func (v *Viewer) overCards(width, height int) string {
 		// Its height is fixed, so that the cards stay where they are while the cursor moves.
 		rows := min(max(height/5, 2), 7)
 		lines = strings.Split(ui.Fit(strings.Join(clip(lines, rows, inner), "\n"), inner, rows), "\n")
+		if height >= roomy {
+			lines = slices.Concat([]string{""}, lines, []string{""})
+		}
 	}
 	return "  " + strings.Join(lines, "\n  ")
 }

@@ -180,7 +180,7 @@ func (v *Viewer) Keys() []ui.Key {
 	case v.focus == onList:
 		keys := append(v.itemKeys(), v.cardKeys()...)
 		keys = append(append(keys, v.list().Keys()...), v.sourceKeys()...)
-		toPane := ui.Bind("right", v.paneName(v.pane), func() { v.focus = onPane })
+		toPane := ui.Bind("right", v.pane.String(), func() { v.focus = onPane })
 		return append(keys, toPane.Unless(v.pane == cardsPane && len(v.calls.all) == 0, "nothing has been called yet"))
 	}
 	var keys []ui.Key
@@ -202,7 +202,7 @@ func (v *Viewer) itemKeys() []ui.Key {
 		list.On("enter", v.kind.verb(), v.choose),
 		list.On("e", "edit arguments", func(it item) { v.openForm(it) }).Quiet().Unless(v.kind == resources, "enter asks for all that a resource needs"),
 		list.On("i", "definition", v.openDefinition).Quiet(),
-		ui.Bind("b", v.plural(next), func() { v.showKind(next) }).Unless(next == v.kind, "it has no resources or prompts").Quiet(),
+		ui.Bind("b", v.plural(next), func() { v.showKind(next) }).Unless(next == v.kind, "it has no resources or prompts"),
 	}
 }
 
@@ -212,7 +212,7 @@ func (v *Viewer) sourceKeys() []ui.Key {
 	}
 	next := (v.pane + 1) % panes
 	return []ui.Key{
-		ui.Bind("v", v.paneName(next), func() { v.showPane(next) }),
+		ui.Bind("v", next.String(), func() { v.showPane(next) }),
 		ui.Bind("r", "restart", v.restart),
 		ui.Bind("w", "choose its tools", func() { v.Push(flows.Tools(v.server.org, v.server.id)) }).Quiet(),
 		ui.Bind("I", "about the server", v.openServerInfo).Quiet().Unless(!v.server.up, "it has not started"),
