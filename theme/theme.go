@@ -68,10 +68,11 @@ const (
 	inkDark, inkLight       = "2;20;22;28", "2;255;255;255"
 )
 
+// The greys are of the 256-colour palette, since a terminal without full colour would get them tinted.
 var styles = [...]codes{
 	Strong:      {[3]string{"1", "1", "1"}, "22"},
-	Muted:       {[3]string{"2", "38;2;152;156;168", "38;2;100;105;116"}, "22;39"},
-	Faint:       {[3]string{"2", "38;2;76;80;94", "38;2;188;191;200"}, "22;39"},
+	Muted:       {[3]string{"2", "38;5;246", "38;5;242"}, "22;39"},
+	Faint:       {[3]string{"2", "38;5;239", "38;5;249"}, "22;39"},
 	Accent:      {[3]string{"35", "38;" + violetDark, "38;" + violetLight}, "39"},
 	Heading:     {[3]string{"1;35", "1;38;" + violetDark, "1;38;" + violetLight}, "22;39"},
 	Good:        {[3]string{"32", "38;" + greenDark, "38;" + greenLight}, "39"},
@@ -82,7 +83,7 @@ var styles = [...]codes{
 	Match:       {[3]string{"4;35", "4;38;" + pinkDark, "4;38;" + pinkLight}, "24;39"},
 	Emphasis:    {[3]string{"3", "3", "3"}, "23"},
 	Cursor:      {[3]string{"7", "7", "7"}, "27"},
-	Selected:    {[3]string{"", "48;2;44;44;54", "48;2;238;234;253"}, "49"},
+	Selected:    {[3]string{"", "48;5;236", "48;2;238;234;253"}, "49"},
 	Button:      {[3]string{"1;7;35", "1;38;" + inkDark + ";48;" + violetDark, "1;38;" + inkLight + ";48;" + violetLight}, "22;27;39;49"},
 	Danger:      {[3]string{"1;7;31", "1;38;" + inkDark + ";48;" + redDark, "1;38;" + inkLight + ";48;" + redLight}, "22;27;39;49"},
 	JSONKey:     {[3]string{"36", "38;" + blueDark, "38;" + blueLight}, "39"},

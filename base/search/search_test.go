@@ -1,0 +1,58 @@
+package search
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func TestFilter(t *testing.T) {
+	rows := []string{"research|", "search_nodes|Find nodes", "search|", "contacts.delete|Remove a person", "send|Write an Email", "Ölçü|", "créer|"}
+	for query, want := range map[string]string{
+		"":          "research search_nodes search contacts.delete send Ölçü créer",
+		"search":    "search search_nodes research",
+		"SN":        "search_nodes send",
+		"del cont":  "contacts.delete",
+		"email":     "send",
+		"rmv":       "",
+		"nodes xyz": "",
+		"öl":        "Ölçü",
+	} {
+		var names []string
+		for _, row := range Filter(rows, query, func(row string) (string, string) {
+			name, text, _ := strings.Cut(row, "|")
+			return name, text
+		}) {
+			names = append(names, row[:strings.Index(row, "|")])
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%q finds %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestOffsetsAreBytes(t *testing.T) {
+	if got := InName("sn", "表search_nodes"); !slices.Equal(got, []int{3, 10}) {
+		t.Errorf("got %v", got)
+	}
+	if got := InText("sn", "search nodes"); got != nil {
+		t.Errorf("scattered letters of a text are lit: %v", got)
+	}
+}
+
+func TestANameFindsItselfAndIsLitOnWholeCharacters(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		name, query := rapid.String().Draw(t, "name"), rapid.String().Draw(t, "query")
+		if len(New(1, func(int) (string, string) { return name, "" }).Find(name)) != 1 {
+			t.Fatal("not found")
+		}
+		for _, at := range slices.Concat(InName(query, name), InName(name, name)) {
+			if at >= len(name) || !utf8.RuneStart(name[at]) {
+				t.Fatalf("offset %d", at)
+			}
+		}
+	})
+}
