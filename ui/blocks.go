@@ -66,7 +66,7 @@ func Diff(diff string, width int) string {
 		case strings.HasPrefix(line, "-"):
 			style = theme.Bad
 		}
-		lines[i] = style.Render(ansi.Hardwrap(line, max(width, 2), true))
+		lines[i] = style.Render(wrap(line, width, false))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -75,16 +75,16 @@ func (in *Input) View(width, height int, focused bool) string {
 	before := string(text[max(at-reach, 0):at])
 	under, after := firstCluster(string(text[at:min(at+reach, len(text))]) + " ")
 	if height == 1 {
-		if extra := Width(before+under) - width + 1; extra > 0 {
-			before = ansi.TruncateLeft(before, extra+1, "…")
+		if Width(before+under) >= width {
+			before = "…" + tail(before, width-2-Width(under))
 		}
 		return Pad(strings.TrimRight(before+cursor.Render(under)+after, " "), width)
 	}
-	wrap := func(s string) string {
-		return ansi.Hardwrap(strings.ReplaceAll(s, lineBreak, theme.Faint.Render(lineBreak)+"\n"), width, true)
+	fold := func(s string) string {
+		return wrap(strings.ReplaceAll(s, lineBreak, theme.Faint.Render(lineBreak)+"\n"), width, false)
 	}
-	lines := strings.Split(wrap(before+cursor.Render(strings.ReplaceAll(under, lineBreak, " "))+breakAfter(under)+after), "\n")
-	top := max(Height(wrap(before+" "))-height, 0)
+	lines := strings.Split(fold(before+cursor.Render(strings.ReplaceAll(under, lineBreak, " "))+breakAfter(under)+after), "\n")
+	top := max(Height(fold(before+" "))-height, 0)
 	return strings.Join(lines[min(top, len(lines)-1):min(top+height, len(lines))], "\n")
 }
 

@@ -49,9 +49,6 @@ func fitLines(text string, width, height int) []string {
 	return lines
 }
 
-// Wrap breaks styled text into lines of at most width cells.
-func Wrap(text string, width int) string { return lipgloss.Wrap(text, max(width, 2), "") }
-
 // Hang wraps text after a prefix, with its later lines under its first.
 func Hang(prefix, text string, width int) string {
 	indent := Width(prefix)
@@ -143,10 +140,8 @@ func Overlay(back, front string, x, y int) string {
 		}
 		left := Pad(ansi.Truncate(line, x, ""), x)
 		room := Width(line) - x - Width(over[i-y])
-		right := ansi.TruncateLeft(line, Width(line)-room, "")
-		if Width(right) > room { // a wide character lies across the edge
-			right = " " + ansi.TruncateLeft(right, 2, "")
-		}
+		right := tail(line, room)
+		right = spaces(room-Width(right)) + right // a wide character may have lain across the edge
 		lines[i] = theme.Faint.Render(left) + over[i-y] + theme.Faint.Render(right)
 	}
 	return strings.Join(lines, "\n")

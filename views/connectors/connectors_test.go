@@ -1,0 +1,81 @@
+package connectors_test
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"patchbay/e2e/oauthtest"
+	"patchbay/e2e/viewtest"
+	"patchbay/views/connectors"
+	"patchbay/views/nav/navtest"
+)
+
+func TestAllAreTestedAtOnceAndEachRowSaysHowItWent(t *testing.T) {
+	o := viewtest.Org(t)
+	release := make(chan struct{})
+	provider := oauthtest.Start(oauthtest.Config{})
+	defer provider.Close()
+	viewtest.Add(t, o, "a-slow", viewtest.Server(t, func(*http.Request) { <-release }), "")
+	viewtest.Add(t, o, "b-quick", viewtest.Server(t, nil), "")
+	viewtest.Add(t, o, "c-keyed", viewtest.Server(t, nil), "SHELF_TOKEN")
+	viewtest.Add(t, o, "d-oauth", provider.URL, "")
+	viewtest.Write(t, o, "catalog/e-gone.yaml", "id: e-gone\ntype: mcp\ndescription: "+navtest.WideText()+"\nserver: {transport: stdio, command: no-such-program}\n")
+	viewtest.Write(t, o, "catalog/f-broken.yaml", "id: f\nserver: [\n")
+
+	app := navtest.Open(t, connectors.New(o)).See("1 broken file", "needs a key").Press("T")
+	app.See("4 tools", "needs sign-in", "failed", "4 of 5 tested", "x cancel tests")
+	close(release)
+	app.See("2 of 5 work").Press("end").See("f-broken.yaml", "opens it in your editor").Press("up").See("no-such-program", "e edit").CheckSizes()
+	app.Press("up").See("s sign in").Press("up").See("s set its keys").Press("s").Paste("a-card-0123456789").Press("enter").See("3 of 5 work")
+}
+
+func TestAPastedSecretGoesToTheVault(t *testing.T) {
+	o := viewtest.Org(t)
+	const secret = "sk-live-0123456789abcdef"
+	url := viewtest.Server(t, nil)
+	app := navtest.Open(t, connectors.New(o)).See("No connectors yet").Press("a").Type("npx 'x").Press("enter").See("left open").Press("ctrl+u")
+	app.Paste(`{"mcpServers": {"shelf": {"url": "` + url + `", "headers": {"Authorization": "Bearer ` + secret + `"}}, "other": {"url": "` + url + `"}}}`).CheckSizes().Press("enter")
+	if app.See("● Name"); strings.Contains(app.Text(), "┃ other") {
+		app.Press("ctrl+n").See("┃ shelf")
+	}
+	app.Gone(secret).Press("ctrl+s").See("Move 1 secret").Press("y").See("[x] find").Press("enter").See("[ ] assistant").Press("enter").See("Added shelf")
+	keys := viewtest.Connector(t, o, "shelf").Server.Keys()
+	if len(keys) != 1 || viewtest.Key(t, o, keys[0]) != secret {
+		t.Errorf("it has the keys %v", keys)
+	}
+}
+
+func TestASecretInAFileIsNeverShownAndCanBeMoved(t *testing.T) {
+	o := viewtest.Org(t)
+	const secret = "ghp_0123456789abcdefghij"
+	viewtest.Write(t, o, "catalog/x.yaml", "# mine\nid: x\ntype: mcp\ndescription: X\nserver:\n  transport: stdio\n  command: x\n  env:\n    X_TOKEN: "+secret+"\n")
+	app := navtest.Open(t, connectors.New(o)).Resize(140, 40).See("secret in file").Gone(secret)
+	app.Press("m").See("Move 1 secret").Gone(secret).Press("y").See("Moved to the vault").Gone("secret in file")
+	if text, _ := os.ReadFile(filepath.Join(o.Dir, "catalog/x.yaml")); strings.Contains(string(text), secret) || !strings.HasPrefix(string(text), "# mine") {
+		t.Errorf("the file is:\n%s", text)
+	}
+}
+
+func TestEditAndRemove(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Add(t, o, "shelf", viewtest.Server(t, nil), "", "assistant")
+	viewtest.Must(t, o.Allow(t.Context(), "shelf", []string{"find"}))
+	app := navtest.Open(t, connectors.New(o)).See("About shelf").Press("e").See("Address and headers").Press("ctrl+j").Type("X-Team: a")
+	app.CheckSizes().Press("enter").Type("s").Press("enter", "ctrl+u").Type("x").Press("enter").See("whole number").Press("backspace").Type("9000").Press("enter")
+	app.See("About shelfs", "4 tools")
+	if server := viewtest.Connector(t, o, "shelf").Server; server.Headers["X-Team"] != "a" || server.TimeoutMS != 9000 || len(server.Tools) != 1 {
+		t.Errorf("got %+v", server)
+	}
+	app.Press("d").See("taken off assistant").Press("y").See("No connectors yet")
+}
+
+func TestAnOutsideChangeWaitsForTrust(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Write(t, o, ".git/HEAD", "ref: refs/heads/main\n")
+	viewtest.Write(t, o, "catalog/pulled.yaml", "id: pulled\ntype: mcp\ndescription: P\nserver: {transport: http, url: '"+viewtest.Server(t, nil)+"'}\n")
+	app := navtest.Open(t, connectors.New(o)).See("waits for trust").Press("w").See("v shows the change").Press("v")
+	app.See("y trust 1 change").Press("y").See("4 tools").Gone("for trust")
+}
