@@ -6,22 +6,34 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"patchbay/base/proc"
+	"patchbay/core/connection"
 	"patchbay/core/org"
 	"patchbay/core/run"
 	"patchbay/core/task"
 	"patchbay/core/toolset"
 	"patchbay/server/gateway"
+	"patchbay/server/mcpserve"
 )
+
+// startUpTime is when a gateway has read its org and given its first list.
+const startUpTime = 200 * time.Millisecond
 
 func init() { register("", newServeCmd) }
 
+// serveFlags are those of serve that a task does not take as they are.
+type serveFlags struct {
+	compact            bool
+	connection, attach string
+}
+
 func newServeCmd(e *env) *cobra.Command {
 	var options task.Options
-	var compact bool
-	var attach string
+	var given serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Be the one MCP server that gives an agent client a role's tools",
@@ -31,52 +43,67 @@ func newServeCmd(e *env) *cobra.Command {
   patchbay serve --role qa --read-only
   patchbay serve --connector github --compact`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if attach != "" {
-				return run.Attach(cmd.Context(), attach, e.stdin, e.stdout)
+			if given.attach != "" {
+				return run.Attach(cmd.Context(), given.attach, e.stdin, e.stdout)
 			}
-			// Stdin is the client's, so nobody can be asked for a passphrase.
-			o, err := org.Open(cmd.Context(), org.Options{Dir: e.orgDir})
-			if err != nil {
-				return err
-			}
-			if isTerminal(e.stdin) {
-				e.note("waiting for an MCP client on stdin; to set one up, run `patchbay clients connect`")
-			}
-			return e.serve(cmd.Context(), o, options, compact)
+			return e.serve(cmd.Context(), options, given)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Role, "role", "", "serve this `ROLE` (default assistant)")
 	flags.StringVar(&options.Connector, "connector", "", "serve the single connector `ID`, under its tools' own names")
+	flags.StringVar(&given.connection, "connection", "", "serve what the local connection `NAME` was granted, until it expires or is revoked")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "offer and allow reads only")
-	flags.BoolVar(&compact, "compact", false, "offer four generic tools in place of the list")
+	flags.BoolVar(&given.compact, "compact", false, "offer four generic tools in place of the list")
 	flags.BoolVar(&options.Eager, "eager", false, "start every server at once, not at its first call")
-	flags.StringVar(&attach, "attach", "", "reach the servers of the `patchbay run` that listens on this socket")
+	flags.StringVar(&given.attach, "attach", "", "reach the servers of the run that listens on this `SOCKET`")
 	_ = flags.MarkHidden("attach")
-	cmd.MarkFlagsMutuallyExclusive("role", "connector")
+	cmd.MarkFlagsMutuallyExclusive("role", "connector", "connection")
+	cmd.MarkFlagsMutuallyExclusive("connection", "eager")
 	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
 	_ = cmd.RegisterFlagCompletionFunc("connector", e.completeConnectors())
 	return cmd
 }
 
-func (e *env) serve(ctx context.Context, o *org.Org, options task.Options, compact bool) (err error) {
+func (e *env) serve(ctx context.Context, options task.Options, given serveFlags) error {
 	// One client's calls are mostly waiting. On one thread, none of them pays for waking another.
 	runtime.GOMAXPROCS(1)
 	// A client that closes our stderr must not end us.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if options.Dir, err = os.Getwd(); err != nil {
-		return err
-	}
-	options.Skills = true
-	options.Log = func(line string) { e.note("%s", line) }
-	t, err := task.Open(ctx, o, options)
+	// Stdin is the client's, so nobody can be asked for a passphrase.
+	o, err := org.Open(ctx, org.Options{Dir: e.orgDir})
 	if err != nil {
 		return err
 	}
-	defer t.Close()
-	naming := toolset.ForGateway
-	if options.Connector != "" {
-		naming = toolset.ForConnector
+	if options.Dir, err = os.Getwd(); err != nil {
+		return err
 	}
-	return gateway.New(t, gateway.Options{Naming: naming, Compact: compact, ReadOnly: options.ReadOnly}).ServeStdio(ctx, e.stdin, e.stdout)
+	options.Skills, options.Log = true, func(line string) { e.note("%s", line) }
+	offer := gateway.Options{Naming: toolset.ForGateway, Compact: given.compact, ReadOnly: options.ReadOnly}
+	if options.Connector != "" {
+		offer.Naming = toolset.ForConnector
+	}
+
+	var server *mcpserve.Server
+	if given.connection == "" {
+		t, err := task.Open(ctx, o, options)
+		if err != nil {
+			return err
+		}
+		defer t.Close()
+		server = gateway.New(t, offer)
+	} else {
+		gate := connection.New(o).Gate(options.Dir, options.Log)
+		defer gate.Close()
+		access, err := gate.AdmitNamed(given.connection)
+		if err != nil {
+			return err
+		}
+		server = gateway.ForConnection(access, offer)
+	}
+	if isTerminal(e.stdin) {
+		e.note("waiting for an MCP client on stdin; to set one up, run `patchbay clients connect`")
+	}
+	defer time.AfterFunc(startUpTime, proc.ReleaseCode).Stop()
+	return server.ServeStdio(ctx, e.stdin, e.stdout)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"patchbay/base/protocol"
+	"patchbay/core/connection"
 	"patchbay/core/skills"
 	"patchbay/core/task"
 	"patchbay/core/toolset"
@@ -50,6 +52,21 @@ func New(t *task.Task, options Options) *mcpserve.Server {
 		Library: &library{task: t, naming: options.Naming},
 	})
 	t.OnNotice(server.Notify)
+	return server
+}
+
+// ForConnection makes the server for a connection, which reaches tools only.
+func ForConnection(access *connection.Access, options Options) *mcpserve.Server {
+	operations := access.Operations()
+	tools, execute := access.MCP(), toolset.Source(operations)
+	if options.ReadOnly {
+		tools, execute = toolset.Permit(tools, toolset.ReadOnly()), toolset.Permit(execute, toolset.ReadOnly())
+	}
+	if options.Compact {
+		tools = toolset.Compact(toolset.Operations{Guide: operations.Guide, Catalog: operations.Catalog, Execute: execute.Call, ReadOnly: options.ReadOnly})
+	}
+	server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: tools})
+	access.OnChange(func() { server.Notify(protocol.ToolsChanged, nil) })
 	return server
 }
 
