@@ -69,7 +69,7 @@ func (p *Provider) Register(ctx context.Context, name, redirect string, scopes [
 		return Client{}, unreachable(Host(p.RegistrationEndpoint), failure)
 	}
 	if err != nil {
-		reason := err.Error()
+		reason := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "registration failed: "), "registration failed with ")
 		if _, explained := errors.AsType[*oauthex.ClientRegistrationError](err); !explained {
 			// The SDK quotes the body, which can hold a secret.
 			reason, _, _ = strings.Cut(reason, "client_secret")

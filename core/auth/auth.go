@@ -85,5 +85,5 @@ func Needed(id, reason string) error {
 	if reason != "" {
 		reason = ": " + reason
 	}
-	return model.Errorf(model.NeedsSignIn, "%s needs sign-in%s", id, reason).WithFix("run `patchbay mcp login %s`", id)
+	return model.Errorf(model.NeedsSignIn, "mcp server %q needs sign-in%s", id, reason).WithFix("run `patchbay mcp login %s`", id)
 }

@@ -107,6 +107,10 @@ func (l *login) prepare(ctx context.Context, server string) (err error) {
 		return model.Errorf(model.BadRequest, "%s does not ask for a sign-in, and offers none", l.id).WithFix("try it with `patchbay mcp test %s`", l.id)
 	}
 
+	if refused && n.Stamp == "" {
+		l.annotate(ctx, l.item, func(n *note) { n.Needed = n.Stamp == "" })
+	}
+
 	kept := l.old
 	if kept.Endpoints.Issuer != l.provider.Issuer {
 		if kept.Setup.ClientID != "" && l.ClientID == "" {

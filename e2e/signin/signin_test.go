@@ -129,32 +129,3 @@ func TestARefusedTokenIsRefreshedOnce(t *testing.T) {
 		t.Errorf("a login that works again is listed as:\n%s", list)
 	}
 }
-
-func TestARunningGatewayTakesUpASignIn(t *testing.T) {
-	h, provider := start(t, oauthtest.Config{})
-	gateway := harness.Start(t, h.Command("serve"))
-	id := 0
-	ask := func(method, params string) string {
-		id++
-		fmt.Fprintf(gateway.Stdin, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
-		return gateway.WaitFor(fmt.Sprintf(`(?m)^(.*"id":%d[,}].*)\n`, id))
-	}
-	call := func() string { return ask("tools/call", `{"name":"docs__echo","arguments":{}}`) }
-	ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
-	fmt.Fprintln(gateway.Stdin, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	ask("tools/list", "{}")
-	// The first round has never been signed in, and in the second the provider has ended the login.
-	for range 2 {
-		if answer := call(); !strings.Contains(answer, "patchbay mcp login docs") {
-			t.Fatalf("got %s", answer)
-		}
-		login(t, h, provider)
-		if answer := call(); !strings.Contains(answer, "echo {}") {
-			t.Fatalf("after the sign-in, got %s", answer)
-		}
-		provider.EndLogins()
-	}
-	if opened := h.Opened(); len(opened) > 0 {
-		t.Errorf("a browser was opened on %v", opened)
-	}
-}

@@ -44,7 +44,7 @@ func New(o *org.Org, c model.Connector, done func()) *Screen {
 func With(o *org.Org, c model.Connector, options auth.Options, done func(model.SignIn)) *Screen {
 	s := &Screen{org: o, connector: c, options: options, done: done}
 	s.Title = "Sign in"
-	s.text.Render = s.render
+	s.text.Render = func(width int) string { return "\n" + s.render(width) }
 	s.Body = &s.text
 	return s
 }
@@ -99,8 +99,8 @@ func (s *Screen) Keys() []ui.Key {
 	}
 	const early = "the address is not ready yet"
 	return []ui.Key{
-		ui.Bind("o", "open again", func() { s.Browse(s.visit.URL) }).Unless(!s.waiting(), early),
-		ui.Bind("c", "copy address", func() { s.Copy("the address", s.visit.URL) }).Unless(!s.waiting(), early),
+		ui.Bind("o", "open", func() { s.Browse(s.visit.URL) }).Unless(!s.waiting(), early),
+		ui.Bind("c", "copy", func() { s.Copy("the address", s.visit.URL) }).Unless(!s.waiting(), early),
 		ui.Bind("p", "paste answer", s.askAddress).Unless(!s.waiting(), early),
 		ui.Bind("r", "start over", s.start).Quiet(),
 		own.Quiet(),
@@ -142,18 +142,19 @@ func (s *Screen) render(width int) string {
 	case s.answered:
 		return ui.Hang(theme.Spinner()+" ", "Finishing the sign-in to "+id, width)
 	}
-	hint := theme.Muted.Render(ui.Wrap("Browser on another machine? It ends on a page that does not load. Paste that page's address here.", width))
+	notice := ""
 	if s.notice != nil {
 		e := model.AsError(s.notice)
-		hint = ui.Lines(ui.Hang(theme.Attention("")+" ", plain.Line(e.Message+": "+e.Fix), width), hint)
+		notice = ui.Hang(theme.Attention("")+" ", plain.Line(e.Message+": "+e.Fix), width)
 	}
 	return ui.Sections(
 		ui.Lines(
-			ui.Hang(theme.Spinner()+" ", "Waiting for you to allow "+id+" in the browser", width),
-			ui.Facts(width, "  Provider", plain.Line(s.visit.Provider), "  Scopes", plain.Line(strings.Join(s.visit.Scopes, ", "))),
+			ui.Hang(theme.Spinner()+" ", "Allow "+id+" in your browser, at "+plain.Line(s.visit.Provider), width),
+			ui.Facts(width, "  Scopes", plain.Line(strings.Join(s.visit.Scopes, ", "))),
+			notice,
 		),
-		hint,
-		link(s.visit.URL, width),
+		ui.Section("The address", link(s.visit.URL, width)),
+		ui.Section("Browser on another machine?", ui.Wrap("It ends on a page that does not load. Paste that page's address here.", width)),
 	)
 }
 

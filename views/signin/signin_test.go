@@ -40,7 +40,7 @@ func open(t *testing.T, provider *oauthtest.Provider) *scene {
 func (s *scene) answer() string {
 	s.t.Helper()
 	s.Copied = ""
-	s.See("Waiting for you to allow docs").Press("c").Until("the address is copied", func() bool { return s.Copied != "" })
+	s.See("Allow docs in your browser").Press("c").Until("the address is copied", func() bool { return s.Copied != "" })
 	if !strings.Contains(strings.Join(strings.Fields(s.Text()), ""), s.Copied) {
 		s.t.Errorf("%s is not shown whole:\n%s", s.Copied, s.Text())
 	}
