@@ -99,12 +99,12 @@ func (c *Connections) Widen(ctx context.Context, offer Offer) Offer {
 
 func setupWrites() []model.Operation {
 	return operations(model.Mutation,
-		"onboarding.setBusiness", "Saves the business profile that a person supplied",
+		"onboarding.setBusiness", "Saves business details that a person gave",
 		"onboarding.update", "Changes the saved onboarding checklist",
-		"knowledge.create", "Adds an authorized knowledge source, which is processed later",
+		"knowledge.create", "Adds a knowledge source, processed later",
 		"aiAgents.create", "Creates an AI agent",
-		"inboxes.create", "Creates an inbox and can connect any channel, not only chat",
-		"aiAgents.runTests", "Runs simulated tests, which do not verify a live channel",
+		"inboxes.create", "Creates an inbox; can connect any channel",
+		"aiAgents.runTests", "Runs simulated tests, on no live channel",
 	)
 }
 

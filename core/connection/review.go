@@ -135,9 +135,9 @@ func (r Review) Sharing() string {
 		return "The agent that holds this key, and the provider of its model, receive what these operations return " +
 			"and handle it under their own policies. Your connectors' keys are not shared." + after
 	}
-	return "Your agent's provider receives the workspace data that the agent asks for, and handles it under its own policy: " +
-		"where it is processed, how long it is kept, whether it is used for training. The workspace's Masheev region does not change. " +
-		"Read that policy beside masheev.com/legal/privacy, /dpa and /sub-processors." + after
+	return "The agent's provider receives the workspace data that the agent asks for. Its own policy, not Masheev's " +
+		"(masheev.com/legal), governs where that is processed, how long it is kept and whether it trains a model. " +
+		"Your Masheev region stays the same." + after
 }
 
 func set(ids []string) func(string) bool {

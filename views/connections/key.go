@@ -94,7 +94,7 @@ func (s *keyStep) View(width, height int) string {
 		return ui.Hang(theme.Accent.Render(key)+" ", help, width)
 	}
 	return ui.Fit(ui.Sections(
-		ui.Wrap(ui.Dotted(theme.Done("Issued ")+theme.Strong.Render(plain.Line(one.Name)), one.Permissions(), "expires "+date(one.ExpiresAt)), width),
+		ui.Wrap(ui.Dotted(theme.Done("Issued")+" "+theme.Strong.Render(plain.Line(one.Name)), one.Permissions(), "expires "+date(one.ExpiresAt)), width),
 		ui.Lines(rule, "  "+strings.ReplaceAll(key, "\n", "\n  "), rule),
 		ui.Lines(
 			action("c", "copy it, also over SSH", s.copied, "sent to the clipboard"+theme.Muted.Render("; if your terminal denies that, show it with v")),

@@ -35,13 +35,14 @@ type permissionsStep struct {
 
 	// What is ticked, kept so that a frame need not walk every operation.
 	writes, reads []string
+	usualReads    []string // those that go with any write
 	readsPane     ui.Text
 	// Where each list was last drawn, for the mouse.
 	setupTop, moreTitleAt, moreTop, listWidth int
 }
 
 func newPermissionsStep(w *wizard) *permissionsStep {
-	s := &permissionsStep{step: newStep(stepPermissions), wizard: w}
+	s := &permissionsStep{step: newStep(stepPermissions), wizard: w, usualReads: connection.IDs(w.offer.Reads)}
 	earlier := map[string]bool{}
 	for _, id := range w.earlier {
 		earlier[id] = true
@@ -201,7 +202,7 @@ func (s *permissionsStep) askForID() {
 func (s *permissionsStep) add(operation model.Operation) {
 	same := func(o model.Operation) bool { return o.ID == operation.ID }
 	switch {
-	case slices.ContainsFunc(s.wizard.offer.Reads, same):
+	case slices.Contains(s.usualReads, operation.ID):
 		s.Notice(operation.ID + " goes with any write already")
 		return
 	case slices.ContainsFunc(s.setup.Items(), same):

@@ -1,21 +1,21 @@
 package connections
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"patchbay/base/model"
 	"patchbay/base/plain"
-	"patchbay/core/connection"
 	"patchbay/theme"
 	"patchbay/ui"
 )
 
 // Status implements nav.Screen. It counts what is ticked, whatever the search shows.
 func (s *permissionsStep) Status(width int) string {
-	reads := len(s.wizard.offer.Reads)
+	reads := len(s.usualReads)
 	summary := theme.Good.Render("Read only")
 	switch {
 	case s.selecting && len(s.writes) == 0:
@@ -25,8 +25,7 @@ func (s *permissionsStep) Status(width int) string {
 	case s.wizard.workspace.Local():
 		summary += ": " + plain.Count(reads, "read")
 	}
-	return theme.Faint.Render(strings.Repeat("─", width)) + "\n" +
-		ui.Spread(summary, theme.Muted.Render("expires in "+plain.Count(s.wizard.days, "day")), width)
+	return ui.Spread(summary, theme.Muted.Render("expires in "+plain.Count(s.wizard.days, "day")), width)
 }
 
 func (s *permissionsStep) View(width, height int) string {
@@ -48,46 +47,72 @@ func (s *permissionsStep) View(width, height int) string {
 		s.listWidth = width - side - 1
 		body = ui.Beside(s.listsView(s.listWidth, height), 1, s.grantPane(side, height))
 	default:
-		reads := s.readsStrip(width, height)
-		body = ui.Lines(s.listsView(width, height-ui.Height(reads)), reads)
+		strip := s.strip(width, height)
+		body = ui.Lines(s.listsView(width, height-ui.Height(strip)), strip)
 	}
 	return ui.Fit(mode+"\n\n"+body, width, height+modeLines)
 }
 
 func (s *permissionsStep) readOnlyView(width int) string {
 	w := s.wizard
-	about := "The agent can run every query that the workspace permits, and can change nothing."
+	about, instead := "every query that the workspace permits", "six setup writes, and more workspace actions"
 	var reads string
 	if w.workspace.Local() {
-		about = "The agent can run the reads that this role has now, and can change nothing. A tool that comes later is not added."
-		reads = ui.Section("Reads", idsView(connection.IDs(w.offer.Reads), len(w.offer.Reads), theme.Plain, width))
+		about, instead = "the reads that this role has now, and none that come later", "the role's "+plain.Count(len(w.offer.More), "write")
+		reads = ui.Section("Reads", idsView(s.usualReads, len(s.usualReads), theme.Plain, width))
 	}
-	return ui.Sections(ui.Wrap(about, min(width, 80)), ui.Hint("space", "selects writes instead, one by one"), reads)
+	return ui.Sections(ui.Lines(
+		ui.Hang(theme.Done("")+" ", "It can run "+about+".", width),
+		ui.Hang(theme.Muted.Render(theme.Cross)+" ", "It can change nothing.", width)),
+		ui.Wrap(ui.Hint("space", "lets you choose among "+instead+". None starts ticked."), width), reads)
 }
 
+// grantPane shows the grant as it grows, under the whole description of the operation that has the cursor.
 func (s *permissionsStep) grantPane(width, height int) string {
-	grant := model.Connection{Writes: s.writes, Reads: append(connection.IDs(s.wizard.offer.Reads[:min(len(s.wizard.offer.Reads), height)]), s.reads...)}
-	writes := theme.Muted.Render("None yet: space ticks one")
-	if len(grant.Writes) > 0 {
-		writes = idsView(grant.Writes, max(height/2-2, 1), theme.Warn, width-4)
+	const descriptionLines = 5
+	inner := width - 4
+	operation, _ := s.focus.Selected()
+	about := ui.Box{Title: theme.Strong.Render(plain.Line(operation.ID))}.Render(excerpt(operation.Description, inner, descriptionLines), width, descriptionLines+2)
+	height -= ui.Height(about)
+	writes := ui.Section("Writes", cmp.Or(idsView(s.writes, max(height/3, 1), theme.Warn, inner), theme.Muted.Render("None yet: space ticks one")))
+	reads := slices.Concat(s.reads, s.usualReads)
+	// The frame takes two lines, and so does the heading with the gap above it.
+	room := height - ui.Height(writes) - 4
+	if len(reads) > room {
+		room--
 	}
-	body := ui.Sections(ui.Section("Writes", writes), ui.Section("Reads that go with them", idsView(grant.Reads, height, theme.Plain, width-4)))
-	return ui.Box{Title: theme.Strong.Render(plain.Line(s.wizard.name))}.Render(body, width, height)
+	body := ui.Sections(writes, ui.Section("Reads that go with them", idsView(reads, max(room, 1), theme.Plain, inner)))
+	return about + "\n" + ui.Box{Title: theme.Strong.Render("This key")}.Render(body, width, height)
 }
 
-// readsStrip shows the reads that go with any write, where there is no room for the side pane.
-func (s *permissionsStep) readsStrip(width, height int) string {
-	const mostLines, shortestList = 3, 8
-	reads := s.wizard.offer.Reads
-	if height < mostLines+shortestList || len(reads) == 0 {
+// strip stands in for the side pane: Masheev's nine reads, or the description of a connector's tool, which is often long.
+func (s *permissionsStep) strip(width, height int) string {
+	const lines, shortestList = 3, 8
+	if height < 1+lines+shortestList {
 		return ""
 	}
-	ids := plain.Line(strings.Join(connection.IDs(reads[:min(len(reads), width)]), ", "))
-	lines := strings.Split(ui.Wrap("With any write: "+ids, width), "\n")
-	if len(lines) > mostLines {
-		lines = append(lines[:mostLines-1], plain.Cut(lines[mostLines-1], width-2)+" …")
+	operation, ok := s.more.Selected()
+	title, text := plain.Cut(plain.Line(operation.ID), width), operation.Description
+	if !s.wizard.workspace.Local() {
+		title, text = "Reads that go with any write", strings.Join(s.usualReads, ", ")
+	} else if !ok {
+		return ""
 	}
-	return theme.Muted.Render(strings.Join(lines, "\n"))
+	return ruled(theme.Muted.Render(title), "", width) + "\n" + ui.Fit(theme.Muted.Render(excerpt(text, width, lines)), width, lines)
+}
+
+// excerpt wraps the start of a text to at most this many lines.
+func excerpt(text string, width, most int) string {
+	const longestCell = 4
+	lines := strings.Split(ui.Wrap(plain.Line(text[:min(len(text), longestCell*max(width, 1)*(most+1))]), width), "\n")
+	if len(lines) > most {
+		lines = append(lines[:most-1], plain.Cut(lines[most-1]+" "+lines[most]+" …", width))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func ruled(left, right string, width int) string {
+	return left + " " + theme.Faint.Render(strings.Repeat("─", max(width-ui.Width(left+right)-1, 0))) + right
 }
 
 // listsView stacks the two lists. Where both do not fit, Setup folds to its title while the search has the cursor.
@@ -152,7 +177,7 @@ func (s *permissionsStep) title(name string, list *checklist, width int) string 
 		}
 	}
 	count += theme.Muted.Render(" " + strconv.Itoa(ticked) + " of " + strconv.Itoa(len(list.Items())) + " ticked")
-	return style.Render(name) + " " + theme.Faint.Render(strings.Repeat("─", max(width-ui.Width(name+count)-1, 0))) + count
+	return ruled(style.Render(name), count, width)
 }
 
 func (s *permissionsStep) caveat(width int) string {

@@ -37,7 +37,6 @@ func newReviewStep(w *wizard, review connection.Review) *reviewStep {
 
 func (s *reviewStep) render(width int) string {
 	grant, days := s.review.Connection, s.review.Days
-	width = min(width, 110)
 	warnings := s.wizard.offer.Warnings
 	if len(s.review.Further) > 0 {
 		warnings = append([]string{"Masheev may refuse to put " + strings.Join(s.review.Further, ", ") + " on a key."}, warnings...)
@@ -50,23 +49,19 @@ func (s *reviewStep) render(width int) string {
 		ui.Wrap(ui.Dotted(theme.Strong.Render(plain.Line(grant.Name)), s.wizard.place(),
 			"expires in "+plain.Count(days, "day")+theme.Muted.Render(", on "+date(time.Now().AddDate(0, 0, days)))), width),
 		ui.Lines(lines...),
+		ui.Section("Who receives the data", ui.Wrap(s.review.Sharing(), min(width, 100))),
 		grantView(grant, len(grant.Reads)+len(grant.Writes), width),
-		ui.Section("Who receives the data", ui.Wrap(s.review.Sharing(), width)),
 	)
 }
 
 func (s *reviewStep) View(width, height int) string {
 	s.height = height
 	view := ui.Fit(s.text.View(width, height-2), width, max(height-2, 0))
-	more := s.text.More()
-	if more != "" {
-		more = " " + more
-	}
-	consent := ui.Checkbox(s.consent) + " I consent to this grant, and to sharing its data"
+	consent := ui.Checkbox(s.consent) + theme.Strong.Render(" I consent to this grant, and to sharing its data")
 	if s.giveUp != nil {
 		consent = theme.Spinner() + " Issuing the key"
 	}
-	return ui.Fit(ui.Lines(view, theme.Faint.Render(strings.Repeat("─", max(width-ui.Width(more), 0)))+more, consent), width, height)
+	return ui.Fit(ui.Sections(view, consent), width, height)
 }
 
 func (s *reviewStep) Keys() []ui.Key {

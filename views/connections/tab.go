@@ -34,6 +34,7 @@ type Tab struct {
 	// fresh keeps a Masheev list from being fetched again each time a dialog closes.
 	fresh, loading bool
 	targets        []target
+	width          int // as last drawn
 }
 
 // target is a part of the header that takes a click.
@@ -168,7 +169,7 @@ func (t *Tab) showClients() {
 // Header implements nav.Screen. It shows the workspaces side by side, and the way to the agent clients.
 func (t *Tab) Header(width int) string {
 	clients := ui.Hint("g", "Agent clients "+theme.Crumb)
-	t.targets = []target{{width - ui.Width(clients), width, t.showClients}}
+	t.width, t.targets = width, []target{{width - ui.Width(clients), width, t.showClients}}
 	line := ""
 	add := func(text string, do func()) {
 		t.targets = append(t.targets, target{ui.Width(line), ui.Width(line + text), do})
@@ -233,6 +234,9 @@ func (t *Tab) Update(msg tea.Msg) {
 func (t *Tab) row(one model.Connection) ui.Row {
 	now := time.Now()
 	row := ui.Row{ID: one.ID, Mark: theme.Done(""), Title: cmp.Or(one.Name, one.ID), Note: one.Permissions(), Keywords: one.ID + " " + one.Role}
+	if use := one.LastUse(now); t.width >= sidePaneFrom && use != "" {
+		row.Note += theme.Separator + use
+	}
 	switch row.Badge = theme.Muted.Render(one.TimeLeft(now)); {
 	case one.Kind == model.OAuthLink:
 		row.Note, row.Badge = "", theme.Info.Render("OAuth")

@@ -91,7 +91,7 @@ type place struct {
 
 func (p place) row() ui.Row {
 	if p.workspace.Local() {
-		return ui.Row{ID: p.workspace.ID + "/" + p.role.ID, Title: p.role.ID, Group: "Local: a role", Badge: theme.Muted.Render(plain.Count(len(p.role.MCP), "connector"))}
+		return ui.Row{ID: p.workspace.ID + "/" + p.role.ID, Title: p.role.ID, Group: "Local, by role", Badge: theme.Muted.Render(plain.Count(len(p.role.MCP), "connector"))}
 	}
 	return ui.Row{ID: p.workspace.ID + "/", Title: p.workspace.Slug, Group: "Masheev", Badge: theme.Muted.Render(plain.Line(p.workspace.Standing()))}
 }
