@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,11 +23,7 @@ func newClientsCmd(e *env) *cobra.Command {
 
 func (e *env) openAgents(ctx context.Context) (*agents.Agents, error) {
 	o, err := e.openOrg(ctx)
-	if err != nil {
-		return nil, err
-	}
-	dir, _ := os.Getwd() // without one there is just no current project
-	return agents.New(o, dir), nil
+	return agents.New(o), err
 }
 
 func completeClients(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -3,7 +3,7 @@ package agents
 
 import (
 	"context"
-	"slices"
+	"os"
 	"strings"
 
 	"patchbay/base/home"
@@ -16,11 +16,10 @@ import (
 // Agents are the agent clients of this machine, as one org sees them.
 type Agents struct {
 	org *org.Org
-	dir string
 }
 
-// New returns the clients. Besides the projects that they know of, dir counts as one.
-func New(o *org.Org, dir string) *Agents { return &Agents{org: o, dir: dir} }
+// New returns the clients. Besides the projects that they know of, the working directory counts as one.
+func New(o *org.Org) *Agents { return &Agents{org: o} }
 
 // Names lists each client's id and name.
 func Names() (names [][2]string) {
@@ -33,7 +32,8 @@ func Names() (names [][2]string) {
 func newScanner() *clients.Scanner { return &clients.Scanner{Machine: clients.ThisMachine()} }
 
 func (a *Agents) projects(scanner *clients.Scanner) []string {
-	folders := append([]string{a.dir}, scanner.Projects()...)
+	here, _ := os.Getwd()
+	folders := append([]string{here}, scanner.Projects()...)
 	// A broken ledger is reported by the commands that need it.
 	if ledger, err := clients.ReadLedger(a.org.Home.State); err == nil {
 		folders = append(folders, ledger.Projects()...)
@@ -127,15 +127,15 @@ func (e entryChecker) load(dir string) (*org.Snapshot, error) {
 }
 
 // Offer is what there is to move in.
-type Offer struct{ Clients, Servers, Secrets int }
+type Offer struct{ Servers, Secrets int }
 
 // Offer counts the clients' own servers, until the user has answered once.
 func (a *Agents) Offer() (offer Offer) {
 	if ledger, err := clients.ReadLedger(a.org.Home.State); err != nil || ledger.Offered {
 		return offer
 	}
-	for _, c := range slices.DeleteFunc(a.List(), func(c model.AgentClient) bool { return c.Servers == 0 }) {
-		offer = Offer{offer.Clients + 1, offer.Servers + c.Servers, offer.Secrets + c.Secrets}
+	for _, c := range a.List() {
+		offer = Offer{offer.Servers + c.Servers, offer.Secrets + c.Secrets}
 	}
 	return offer
 }

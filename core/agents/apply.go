@@ -78,7 +78,7 @@ func (p *Plan) move(ctx context.Context, progress func(string)) error {
 		return err
 	}
 	for _, r := range slices.Clone(p.routes) {
-		progress("Proving the entry for " + r.place.Client.Name)
+		progress("Proving the entry for " + who(r.place))
 		if _, failure := r.entry.prove(ctx); failure != nil {
 			p.giveUp(r.setup, failure, nil)
 		}

@@ -63,13 +63,20 @@ func (k keyPlan) value(name string) string { return k.saved[name] + k.fresh[name
 
 func (k keyPlan) has(name string) bool { return k.value(name) != "" }
 
+// savedOf lists a server's keys that are in the vault, or will be.
+func (k keyPlan) savedOf(server model.Server) []string {
+	return union(slices.DeleteFunc(server.Keys(), func(key string) bool { return !k.has(key) }))
+}
+
 func (k keyPlan) newNames() []string { return append([]string{}, slices.Sorted(maps.Keys(k.fresh))...) }
 
 // name picks a secret's key: the suggested one, else that with the connector's id, else a number too.
 func (k keyPlan) name(id string, secret org.Secret) string {
 	own := secret.Key
-	if suffix := "_" + strings.ToUpper(strings.ReplaceAll(id, "-", "_")); !strings.HasPrefix(own+"_", suffix[1:]+"_") {
-		own += suffix
+	for word := range strings.SplitSeq(strings.ToUpper(strings.ReplaceAll(id, "-", "_")), "_") {
+		if !slices.Contains(strings.Split(own, "_"), word) && word != "" {
+			own += "_" + word
+		}
 	}
 	for n, name := 1, secret.Key; ; n++ {
 		ambient := home.Getenv(name)

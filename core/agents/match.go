@@ -24,10 +24,14 @@ type matcher struct {
 	known   map[string][]*model.Connector // the catalog, by essence
 	made    map[string]*model.Connector   // this import's, by essence and tools
 	claimed map[string]bool               // ids in lower case
+	timed   map[*model.Connector]bool     // its time-out was stated
 }
 
 func (p *Plan) match(ctx context.Context) (err error) {
-	m := matcher{p, p.snapshot.OnDisk(), map[string][]*model.Connector{}, map[string]*model.Connector{}, map[string]bool{}}
+	m := matcher{
+		Plan: p, catalog: p.snapshot.OnDisk(), known: map[string][]*model.Connector{},
+		made: map[string]*model.Connector{}, claimed: map[string]bool{}, timed: map[*model.Connector]bool{},
+	}
 	if p.keys, err = newKeyPlan(ctx, p.org.Keys, m.catalog.Connectors, p.items); err != nil {
 		return err
 	}
@@ -112,7 +116,7 @@ func (m matcher) findUnchanged(it *item) {
 	}
 	if it.connector != nil {
 		m.claimed[strings.ToLower(it.connector.ID)] = true
-		it.keys = slices.DeleteFunc(it.connector.Server.Keys(), func(key string) bool { return !m.keys.has(key) })
+		it.keys = m.keys.savedOf(it.connector.Server)
 	}
 }
 
@@ -123,9 +127,15 @@ func (m matcher) place(it *item) {
 		sameness += it.Name
 	}
 	if c := m.made[sameness]; c != nil {
-		c.Server.TimeoutMS, c.Tags = max(c.Server.TimeoutMS, wanted.TimeoutMS), union(c.Tags, it.asConnector("").Tags)
+		// A time-out that somebody chose counts for more than a client's usual one.
+		if it.OwnTimeout == m.timed[c] {
+			c.Server.TimeoutMS = max(c.Server.TimeoutMS, wanted.TimeoutMS)
+		} else if it.OwnTimeout {
+			c.Server.TimeoutMS, m.timed[c] = wanted.TimeoutMS, true
+		}
+		c.Tags = union(c.Tags, it.asConnector("").Tags)
 		it.outcome, it.connector = model.ImportMerged, c
-		it.keys = slices.DeleteFunc(c.Server.Keys(), func(key string) bool { return !m.keys.has(key) })
+		it.keys = m.keys.savedOf(c.Server)
 		return
 	}
 	id, old := m.pickID(it)
@@ -146,7 +156,7 @@ func (m matcher) place(it *item) {
 		it.keys = union(it.keys, []string{name})
 		return name
 	})
-	it.connector, m.made[sameness] = &c, &c
+	it.connector, m.made[sameness], m.timed[&c] = &c, &c, it.OwnTimeout
 	m.writes = append(m.writes, &c)
 }
 

@@ -1,0 +1,5 @@
+package app
+
+import "patchbay/views/clients"
+
+func init() { atStart(clients.Offer) }
