@@ -9,9 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/core/integration"
 	"patchbay/core/plugin"
 	"patchbay/theme"
+	"patchbay/ui"
 	"patchbay/views/plugins"
 )
 
@@ -21,20 +23,12 @@ func init() {
 }
 
 func newPluginsCmd(e *env) *cobra.Command {
-	return &cobra.Command{
+	return e.withDaemonFlag(&cobra.Command{
 		Use:   "plugins",
 		Short: "Check Higgsfield, GitHub, Telegram and TypeSafe",
 		Long:  "Check Higgsfield, GitHub, Telegram and TypeSafe, side by side. A plugin is ready when every check\npasses, partial when some do, and off when none does.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o, err := e.openOrg(cmd.Context())
-			if err != nil {
-				return err
-			}
-			board := integration.New(o)
-			if e.interactive() {
-				board.Reset(cmd.Context())
-			}
-			all, err := board.Check(cmd.Context(), nil)
+			all, err := fetch(cmd.Context(), e, "/plugins", func() ([]model.Plugin, error) { return e.checkPlugins(cmd.Context()) })
 			if err != nil {
 				return err
 			}
@@ -46,9 +40,22 @@ func newPluginsCmd(e *env) *cobra.Command {
 			}
 			return nil
 		},
-	}
+	})
 }
 
+func (e *env) checkPlugins(ctx context.Context) ([]model.Plugin, error) {
+	o, err := e.openOrg(ctx)
+	if err != nil {
+		return nil, err
+	}
+	board := integration.New(o)
+	if e.interactive() {
+		board.Reset(ctx) // which may ask for the vault's passphrase
+	}
+	return board.Check(ctx, nil)
+}
+
+// pluginText makes every text plain, since with --daemon they come from another machine.
 func pluginText(p model.Plugin) string {
 	var text strings.Builder
 	checks := func(indent string, checks []model.PluginCheck) {
@@ -58,23 +65,23 @@ func pluginText(p model.Plugin) string {
 				mark = theme.Good.Render("ok")
 			}
 			if check.Detail != "" {
-				detail = theme.Muted.Render(" (" + check.Detail + ")")
+				detail = theme.Muted.Render(" (" + plain.Line(check.Detail) + ")")
 			}
-			fmt.Fprintf(&text, "%s%s  %s%s\n", indent, mark, check.Label, detail)
+			fmt.Fprintf(&text, "%s%s  %s%s\n", indent, mark, plain.Line(check.Label), detail)
 		}
 	}
-	fmt.Fprintf(&text, "%s%*s%s%*s%s\n", theme.Strong.Render(p.ID), 12-len(p.ID), "", plugins.StatusWord(p.Status), 9-len(p.Status), "", p.Name)
+	fmt.Fprintf(&text, "%s  %s  %s\n", ui.Pad(theme.Strong.Render(plain.Line(p.ID)), 10), ui.Pad(plugins.StatusWord(p.Status), 7), plain.Line(p.Name))
 	if p.Mode == nil {
 		checks("  ", p.Checks)
 		return text.String()
 	}
-	fmt.Fprintf(&text, "  %s\n", p.Mode)
+	fmt.Fprintf(&text, "  %s\n", plain.Line(p.Mode.String()))
 	for _, mode := range p.Modes {
 		active := ""
 		if mode.Active {
 			active = " active"
 		}
-		fmt.Fprintf(&text, "  [%s]%s %s\n", mode.ID, active, plugins.StatusWord(mode.Status))
+		fmt.Fprintf(&text, "  [%s]%s %s\n", plain.Line(mode.ID), active, plugins.StatusWord(mode.Status))
 		checks("    ", mode.Checks)
 	}
 	return text.String()

@@ -87,6 +87,11 @@ func submitFailed(ctx context.Context, err error) error {
 
 // await polls a job until it ends, the time is up or the caller leaves.
 func (h Higgsfield) await(ctx context.Context, api higgsfield.API, job higgsfield.Job, timeout time.Duration, caller model.Caller) (model.Result, error) {
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	if h.Stopping != nil {
+		defer context.AfterFunc(h.Stopping, leave)()
+	}
 	id, began := job.RequestID, h.Clock.Now()
 	checkLater := fmt.Sprintf("check it with %s (patchbay higgsfield status %s), and do not submit it again", StatusTool, id)
 	waited := func() time.Duration { return h.Clock.Now().Sub(began) }

@@ -155,6 +155,13 @@ func TestCallerCancels(t *testing.T) {
 	}
 }
 
+func TestStoppingCancelsAJobWhoseCallerStillWaits(t *testing.T) {
+	r := newRig(t)
+	r.tools.Stopping, r.clock.OnSleep = context.WithCancel(t.Context())
+	r.server.Script(polls, services.Hang)
+	wantAll(t, r.call(t.Context(), GenerateTool, fox+"}"), "error:", id, "confirmed the cancel")
+}
+
 func TestBadInputSendsNothing(t *testing.T) {
 	r := newRig(t)
 	for _, path := range []string{"", "fox", "requests/1/cancel", "files/generate-upload-url", "/files/x", "a/../files/x", "a/b?x=1", "a//b",

@@ -27,7 +27,7 @@ const (
 	ModeAPI     = "api"
 )
 
-// Higgsfield is what Higgsfield's tools need. Protected and Origin are optional.
+// Higgsfield is what Higgsfield's tools need. Protected, Origin and Stopping are optional.
 type Higgsfield struct {
 	Keys interface {
 		Present(name string) bool
@@ -42,6 +42,9 @@ type Higgsfield struct {
 	Dir       string         // the task's directory, which uploads come from
 	Protected []string       // the role's permissions.protected
 	Origin    model.Activity // the client, role and connection, for the log
+	// Stopping ends when patchbay begins to stop. Other calls may be left to finish then,
+	// but a job is cancelled at once, since only a queued one can be.
+	Stopping context.Context
 
 	base string
 }

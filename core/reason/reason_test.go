@@ -24,10 +24,10 @@ const (
 )
 
 // open gives models.yaml this text, and the provider "local" these turns.
-func open(t *testing.T, text string, turns ...http.HandlerFunc) (m *Models, jev, chat *services.Server) {
+func open(t *testing.T, text string, turns ...http.HandlerFunc) (m *Models, jev *services.Server) {
 	t.Helper()
 	vaulttest.Use(t)
-	jev, chat = services.TypeSafe(t), services.Chat(t, turns...)
+	jev, chat := services.TypeSafe(t), services.Chat(t, turns...)
 	t.Setenv("PATCHBAY_JEV_BASE_URL", jev.URL)
 	t.Setenv("TYPESAFE_API_KEY", services.TypeSafeKey)
 	o, err := org.Open(t.Context(), org.Options{Home: home.At(t.TempDir())})
@@ -42,7 +42,7 @@ func open(t *testing.T, text string, turns ...http.HandlerFunc) (m *Models, jev,
 		t.Fatal(err)
 	}
 	m.clock = &services.Clock{}
-	return m, jev, chat
+	return m, jev
 }
 
 func sent(jev *services.Server, path string) gjson.Result {
@@ -50,7 +50,7 @@ func sent(jev *services.Server, path string) gjson.Result {
 }
 
 func TestEndpoint(t *testing.T) {
-	m, _, _ := open(t, "")
+	m, _ := open(t, "")
 	t.Setenv("OPENROUTER_API_KEY", "or-key")
 	t.Setenv("OPENAI_API_KEY", "")
 	t.Setenv("GROQ_API_KEY", "")
@@ -94,7 +94,7 @@ func TestDecide(t *testing.T) {
 		"an LLM decides":         {"tiers: {decision: local/typesafe/jev-router}\n", 1, "fix", "fix by local/typesafe/jev-router, 1 paid"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, jev, _ := open(t, c.models, services.Say(c.llmSays))
+			m, jev := open(t, c.models, services.Say(c.llmSays))
 			jev.Script("systemone", services.Answers(fmt.Sprintf(`{"decision":{"type":"choice","choice":"ship","confidence":%v}}`, c.confidence)))
 			d, err := m.Decide(t.Context(), "What now?", "2 tests fail", []string{"ship", "fix"})
 			if got := fmt.Sprintf("%s by %s, %d paid %v", d.Choice, d.By, len(d.Spend), err); !strings.Contains(got, c.want) {
@@ -128,7 +128,7 @@ func TestCheck(t *testing.T) {
 		"a threshold over one": {jevAlone, model.Noul, 1, 80, "", "false by  the threshold must be"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, jev, _ := open(t, c.models, services.Say(c.judgeSays))
+			m, jev := open(t, c.models, services.Say(c.judgeSays))
 			jev.Script("systemone", services.Answers(fmt.Sprintf(`{"check":{"type":%q,%[1]q:%v}}`, c.kind, c.value)))
 			checked, err := m.Check(t.Context(), Check{Spec: "s", Output: "o", Kind: c.kind, Threshold: c.threshold})
 			if got := fmt.Sprintf("%v by %s %v", checked.Passed, checked.By, err); !strings.HasPrefix(got, c.want) {
@@ -139,7 +139,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestCheckCutsALongStateAndSaysSo(t *testing.T) {
-	m, jev, _ := open(t, jevAlone)
+	m, jev := open(t, jevAlone)
 	checked, err := m.Check(t.Context(), Check{"spec", strings.Repeat("é", 90_000), strings.Repeat("+", 90_000), model.Noul, DefaultThreshold})
 	state := sent(jev, "state").Str
 	if err != nil || len([]rune(state)) != maxState || strings.Count(state, "+") != maxDiff || len(checked.Notes) != 2 {
@@ -163,7 +163,7 @@ func TestRoute(t *testing.T) {
 		"a named model":    {intent: 1, cheap: 1, modelIsNamed: true, want: "tier=strong"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, jev, _ := open(t, jevAlone+c.models)
+			m, jev := open(t, jevAlone+c.models)
 			tier := map[bool]string{true: Strong, false: Cheap}[c.isStrong]
 			jev.Script("systemone", services.Answers(fmt.Sprintf(
 				`{"intent":{"choice":"chat","confidence":%v},"tier":{"choice":%q,"confidence":%v},"risky":{"noul":%v}}`, c.intent, tier, c.cheap, c.risky)))
@@ -179,7 +179,7 @@ func TestRoute(t *testing.T) {
 }
 
 func TestRouteGivesUpOnASlowJev(t *testing.T) {
-	m, jev, _ := open(t, jevAlone)
+	m, jev := open(t, jevAlone)
 	m.patience = 20 * time.Millisecond
 	jev.Script("systemone", services.Hang)
 	if _, _, err := m.Route(t.Context(), "hi", nil, true); err == nil || !strings.Contains(err.Error(), "timed out after 20 ms") {
@@ -188,7 +188,7 @@ func TestRouteGivesUpOnASlowJev(t *testing.T) {
 }
 
 func TestNarrow(t *testing.T) {
-	m, jev, _ := open(t, jevAlone)
+	m, jev := open(t, jevAlone)
 	candidates := map[string]string{"a": "Alpha", "b": "", "c": "", "d": ""}
 	for i := range 37 {
 		candidates[fmt.Sprintf("z%02d", i)] = ""

@@ -41,12 +41,12 @@ func (h home) server(id, more string, flags ...string) {
 		id, harness.Build(h.t, "patchbay/e2e/testserver"), model.JSON(append(flags, "-pids", h.Path(id+".pids"))), more))
 }
 
-// stopped fails unless the server ran and is gone.
-func (h home) stopped(id string) {
+// docsStopped fails unless the server "docs" ran and is gone.
+func (h home) docsStopped() {
 	h.t.Helper()
-	pid, _ := strconv.Atoi(strings.Fields(h.Read(id + ".pids"))[0])
+	pid, _ := strconv.Atoi(strings.Fields(h.Read("docs.pids"))[0])
 	if pid == 0 || syscall.Kill(pid, 0) == nil {
-		h.t.Errorf("the server %s (%d) still runs", id, pid)
+		h.t.Errorf("the server (%d) still runs", pid)
 	}
 }
 

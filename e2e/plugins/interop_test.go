@@ -96,7 +96,7 @@ func TestTheRealClaudeCodeRunsARole(t *testing.T) {
 	if strings.Contains(got+last, "canary") || strings.Contains(got, "PATCHBAY_VAULT") {
 		t.Errorf("a secret reached Claude Code:\n%s", got)
 	}
-	h.stopped("docs")
+	h.docsStopped()
 }
 
 func TestTheRealClaudeCodeFails(t *testing.T) {
@@ -113,7 +113,7 @@ func TestTheRealClaudeCodeFails(t *testing.T) {
 			h.claude(services.Claude(t, use, use, use))
 			h.Script("claude", c.before+"\nexec '"+harness.Installed(t, "claude")+`' "$@"`)
 			h.want(h.Run("run", "--role", "qa", "--runtime", "claude-code", "--max-steps", "1", "go"), 1, c.want)
-			h.stopped("docs")
+			h.docsStopped()
 		})
 	}
 }

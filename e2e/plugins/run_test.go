@@ -56,7 +56,7 @@ func TestDirectRunsTheToolLoop(t *testing.T) {
 	if want := strings.Repeat("x", 100_000) + "\n…[truncated 50000 characters]"; got[7].Str != want {
 		t.Errorf("the long result ends in %q", got[7].Str[max(len(got[7].Str)-50, 0):])
 	}
-	h.stopped("docs")
+	h.docsStopped()
 	wantAll(t, h.OK("activity"), "docs.echo", "patchbay run")
 }
 
@@ -162,7 +162,7 @@ func TestCardsAreLiveAndCancelStopsTheServers(t *testing.T) {
 	term.WaitFor("✓ mcp__docs__echo", "atlas", "mcp__docs__sleep")
 	term.Press("ctrl+c")
 	h.want(term.Wait(), 1, "cancelled", "100 tokens in")
-	h.stopped("docs")
+	h.docsStopped()
 }
 
 func TestRouting(t *testing.T) {
@@ -217,7 +217,7 @@ func TestClaudeCodeFailures(t *testing.T) {
 		h.Script("claude", script)
 		h.want(h.Run("run", "--role", "qa", "--runtime", "claude-code", "go"), 1, want)
 	}
-	h.stopped("docs")
+	h.docsStopped()
 	if left, _ := os.ReadDir(h.Env["TMPDIR"]); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
@@ -237,5 +237,5 @@ func TestTheRolesTabStartsARun(t *testing.T) {
 	term.Type("Find atlas")
 	term.Press("enter", "enter", "enter")
 	term.WaitFor("mcp__docs__echo", "Found it.", "done", "200 tokens in")
-	h.stopped("docs")
+	h.docsStopped()
 }

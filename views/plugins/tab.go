@@ -92,5 +92,5 @@ func StatusWord(status model.PluginStatus) string {
 	case model.PluginPartial:
 		return theme.Warn.Render(string(status))
 	}
-	return theme.Muted.Render(string(status))
+	return theme.Muted.Render(string(model.PluginOff))
 }
