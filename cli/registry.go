@@ -199,7 +199,7 @@ func newRegistrySyncCmd(e *env) *cobra.Command {
 				return err
 			}
 			redraws := isTerminal(e.stderr) && os.Getenv("TERM") != "dumb"
-			var told time.Time
+			told := time.Now()
 			synced, err := discover.Sync(cmd.Context(), dirs, func(fetched int) {
 				line := "syncing: " + humanize.Comma(int64(fetched)) + " fetched"
 				if redraws {

@@ -107,7 +107,7 @@ func (a *registryAdd) checkTarget() error {
 	}
 	if snapshot.Taken(a.id) && !a.choice.Replace {
 		return model.Errorf(model.Exists, "%s exists (use --replace)", a.id).
-			WithFix("or add a second copy with --as %s", discover.FreeID(a.entry, snapshot.Taken))
+			WithFix("`patchbay roles set` gives the one that you have to a role, and --as %s adds a second copy", discover.FreeID(a.entry, snapshot.Taken))
 	}
 	for _, role := range a.choice.Roles {
 		if _, err := snapshot.Role(role); err != nil {

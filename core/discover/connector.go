@@ -176,7 +176,7 @@ func (f filling) server(entry model.Entry) model.Server {
 					server.Args = append(server.Args, slot.Name)
 				}
 				server.Args = append(server.Args, value)
-				server.KeysInArgs = server.KeysInArgs || slices.ContainsFunc(slot.Value, func(p model.Piece) bool { return p.Key != "" })
+				server.KeysInArgs = server.KeysInArgs || holdsKey(slot)
 			case model.InContainer:
 				server.Args = append(server.Args, "-e", slot.Name)
 				fallthrough
@@ -192,6 +192,10 @@ func (f filling) server(entry model.Entry) model.Server {
 	slices.Sort(server.EnvKeys)
 	server.EnvKeys = slices.Compact(server.EnvKeys)
 	return server
+}
+
+func holdsKey(slot model.Slot) bool {
+	return slices.ContainsFunc(slot.Value, func(piece model.Piece) bool { return piece.Key != "" })
 }
 
 // values gives a slot's value once for each value of a repeated field, and none if an answer is missing.

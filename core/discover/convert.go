@@ -62,7 +62,9 @@ func entriesOf(release registry.Release) []model.Entry {
 			unusable = append(unusable, withExample(d.Entry))
 			return
 		}
-		d.Via = via
+		if d.Via = via; d.hasKeyInArgs() {
+			d.Note = strings.TrimSpace(d.Note + " It takes a key as an argument, which other programs on this machine can see.")
+		}
 		usable = append(usable, withExample(d.Entry))
 	}
 	for _, legacy := range []bool{false, true} {
@@ -76,6 +78,10 @@ func entriesOf(release registry.Release) []model.Entry {
 		add(brief(pkg.RegistryType, 20), func(d *draft) error { return d.pkg(pkg) })
 	}
 	return append(usable, unusable...)
+}
+
+func (d *draft) hasKeyInArgs() bool {
+	return slices.ContainsFunc(d.Slots, func(slot model.Slot) bool { return slot.Place == model.InArgs && holdsKey(slot) })
 }
 
 // connectorID makes an id of a server's short name. The publisher's name goes in front of one

@@ -16,7 +16,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+	"weak"
 
 	"patchbay/base/model"
 )
@@ -64,7 +66,14 @@ type footer struct {
 	Synced     time.Time `json:"synced"`
 }
 
-// Read returns the index. With no copy it is empty; a damaged one is model.Conflict.
+// lastRead lets the app's list, a sync and a check for newer versions share one index of several megabytes.
+var lastRead struct {
+	sync.Mutex
+	path  string
+	index weak.Pointer[Index]
+}
+
+// Read returns the index, which callers must not change. With no copy it is empty; a damaged one is model.Conflict.
 func (s Store) Read() (*Index, error) {
 	file, err := os.Open(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -77,6 +86,11 @@ func (s Store) Read() (*Index, error) {
 	foot, end, err := readFooter(file)
 	if err != nil {
 		return nil, err
+	}
+	lastRead.Lock()
+	defer lastRead.Unlock()
+	if index := lastRead.index.Value(); index != nil && lastRead.path == s.path && index.Synced.Equal(foot.Synced) {
+		return index, nil
 	}
 	var text strings.Builder
 	text.Grow(int(end - foot.IndexAt))
@@ -91,6 +105,7 @@ func (s Store) Read() (*Index, error) {
 		}
 		index.Rows = append(index.Rows, row)
 	}
+	lastRead.path, lastRead.index = s.path, weak.Make(index)
 	return index, nil
 }
 

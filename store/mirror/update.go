@@ -182,7 +182,6 @@ func (u *Update) write(path string) (synced model.Synced, err error) {
 	}
 	out := bufio.NewWriterSize(file, 1<<16)
 	names := u.names()
-	rows := make([]Row, 0, len(names))
 	var at int64
 	var details []byte
 	for _, name := range names {
@@ -208,14 +207,15 @@ func (u *Update) write(path string) (synced model.Synced, err error) {
 			return synced, err
 		}
 		_, _ = out.Write(details) // Flush reports a failed write
-		row.offset, at = at, at+row.size+1
-		rows = append(rows, row)
 	}
-	for _, row := range rows {
-		_, _ = out.WriteString(row.line())
+	for _, name := range names {
+		if row, has := u.Current(name); has {
+			row.offset, at = at, at+row.size+1
+			_, _ = out.WriteString(row.line())
+			synced.Servers++
+		}
 	}
 	fmt.Fprintf(out, "%-*s\n", footerSize-1, model.JSON(footer{version, at, u.Position.Checkpoint, time.Now()}))
-	synced.Servers = len(rows)
 	return synced, out.Flush()
 }
 

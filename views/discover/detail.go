@@ -49,7 +49,7 @@ func (t *Tab) read(item listed) {
 
 func (t *Tab) detail(item listed, width int) string {
 	offer := item.offer()
-	standing := theme.Done("verified")
+	standing := theme.Info.Render(theme.Check + " verified")
 	var problem error
 	if !offer.Verified {
 		if t.shown.ref != offer.Ref {
@@ -60,7 +60,7 @@ func (t *Tab) detail(item listed, width int) string {
 	}
 	entry, ways := t.selected()
 	head := ui.Sections(
-		ui.Wrap(ui.Dotted(standing, plain.Line(offer.Vendor), plain.Line(offer.Category)), width),
+		ui.Wrap(ui.Dotted(standing, plain.Line(offer.Category)), width),
 		ui.Wrap(plain.Line(offer.Description), width))
 	if ways == 0 {
 		return ui.Sections(head, ui.Problem(problem, width))
@@ -77,7 +77,7 @@ func (t *Tab) detail(item listed, width int) string {
 	}
 	return ui.Sections(head,
 		ui.Problem(discover.CheckUsable(entry), width),
-		ui.Facts(width, "Added", t.addedAs(offer.Ref), "Source", entry.Source, "Site", theme.Link.Render(entry.Site), "Way", way, "Sign-in", signIn),
+		ui.Facts(width, "By", entry.Vendor, "Added", t.addedAs(offer.Ref), "Source", entry.Source, "Site", theme.Link.Render(entry.Site), "Way", way, "Sign-in", signIn),
 		server,
 		ui.Section("Asks for", questions(entry, width)),
 		ui.Wrap(theme.Muted.Render(entry.Note), width))

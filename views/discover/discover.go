@@ -45,6 +45,7 @@ func (l listed) offer() discover.Offer { return l.offers.At(l.at) }
 type inOrg struct {
 	copies map[string][]model.Connector
 	newer  map[string]string
+	unused map[string]bool // no role lists them
 }
 
 // New makes the tab.
@@ -90,10 +91,11 @@ func (t *Tab) Refresh() {
 		if err != nil {
 			return inOrg{}, err
 		}
-		found := inOrg{copies: map[string][]model.Connector{}, newer: offers.Newer(snapshot.Connectors)}
+		found := inOrg{copies: map[string][]model.Connector{}, newer: offers.Newer(snapshot.Connectors), unused: map[string]bool{}}
 		for _, connector := range snapshot.Connectors {
 			origin := discover.Origin(connector)
 			found.copies[origin] = append(found.copies[origin], connector)
+			found.unused[connector.ID] = len(snapshot.RolesOf(connector.ID)) == 0
 		}
 		return found, nil
 	}, func(found inOrg, _ error) { t.inOrg = found }) // Connectors reports an org that does not load
@@ -112,7 +114,7 @@ func (t *Tab) row(item listed) ui.Row {
 	offer := item.offer()
 	row := ui.Row{ID: offer.Ref, Title: offer.ID, Note: offer.Description, Mark: theme.Muted.Render(theme.Ring), Badge: theme.Muted.Render(offer.Standing())}
 	if offer.Verified {
-		row.Mark, row.Badge = theme.Done(""), theme.Muted.Render(offer.Category)
+		row.Mark, row.Badge = theme.Info.Render(theme.Check), theme.Muted.Render(offer.Category)
 	}
 	if _, outdated := t.outdated(offer.Ref); outdated {
 		row.Badge = theme.Warn.Render(theme.Newer + " newer")
@@ -159,7 +161,21 @@ func (t *Tab) Keys() []ui.Key {
 		ui.Bind("o", "open page", func() { t.Browse(site) }).Unless(site == "", "it names no page"))
 }
 
+// add first points to a copy that only lacks a role, as those of a new org do.
 func (t *Tab) add(item listed) {
+	copies := t.inOrg.copies[item.offer().Ref]
+	at := slices.IndexFunc(copies, func(c model.Connector) bool { return t.inOrg.unused[c.ID] })
+	if at < 0 {
+		t.addCopy(item)
+		return
+	}
+	id := copies[at].ID
+	t.Choose("You have "+id+" already", "No role lists it yet, so no agent gets it.",
+		nav.Choice{Key: "g", Label: "Give it to roles", Do: func() { t.Push(flows.Roles(t.org, id)) }},
+		nav.Choice{Key: "a", Label: "Add another", Do: func() { t.addCopy(item) }})
+}
+
+func (t *Tab) addCopy(item listed) {
 	ref, way := item.offer().Ref, 0
 	if t.shown.ref == ref {
 		way = t.shown.way

@@ -50,10 +50,10 @@ func (t *Tab) Refresh() {
 func row(skill model.Skill) ui.Row {
 	row := ui.Row{
 		Title: skill.ID, Note: skill.Description, Keywords: skill.Name + " " + strings.Join(skill.Roles, " "),
-		Mark: theme.Done(""), Badge: theme.Muted.Render(ui.Dotted(plain.Count(len(skill.Roles), "role"), shortTokens(skill.Tokens))),
+		Mark: theme.Done(""), Badge: theme.Muted.Render(shortTokens(skill.Tokens)),
 	}
 	if len(skill.Roles) == 0 {
-		row.Mark, row.Badge = theme.Muted.Render(theme.Ring), theme.Muted.Render(ui.Dotted("unused", shortTokens(skill.Tokens)))
+		row.Mark = theme.Muted.Render(theme.Ring)
 	}
 	if skill.Warning != "" {
 		row.Mark = theme.Attention("")

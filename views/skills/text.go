@@ -33,7 +33,7 @@ func (p *preview) render(body string, width int) string {
 		if len(body) > previewBytes {
 			start, more = strings.ToValidUTF8(body[:previewBytes], "")+"…", theme.Muted.Render("The rest shows when you read it.")
 		}
-		styled := ui.Sections(theme.Faint.Render(strings.Repeat("─", width)), markdown.Render(start, width), more)
+		styled := ui.Sections(ui.Lines(theme.Faint.Render(strings.Repeat("─", width)), markdown.Render(start, width)), more)
 		*p = preview{body: body, styled: styled, width: width, mode: theme.Current()}
 	}
 	return p.styled
