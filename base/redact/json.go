@@ -39,5 +39,7 @@ func (m *Masker) JSON(data []byte) []byte {
 }
 
 func (m *Masker) suspects(data []byte) bool {
-	return slices.ContainsFunc(m.credentials(), func(c credential) bool { return bytes.Contains(data, c.probe) })
+	return slices.ContainsFunc(m.credentials(), func(c credential) bool {
+		return slices.ContainsFunc(c.probes, func(probe []byte) bool { return bytes.Contains(data, probe) })
+	})
 }

@@ -55,8 +55,8 @@ type credential struct {
 	value string
 	mask  string
 	forms []string // how the value reads inside decoded text
-	// probe is a part of the value that no encoder rewrites, so a message without it is clean.
-	probe []byte
+	// probes are parts of the value that no encoder rewrites, so a message without them is clean.
+	probes [][]byte
 }
 
 // Add makes a value known, if it is long enough to be a credential.
@@ -67,12 +67,26 @@ func (m *Masker) Add(name, value string) {
 	}
 	m.adding.Lock()
 	defer m.adding.Unlock()
-	runs := append(strings.FieldsFunc(value, func(r rune) bool { return !isAlphanumeric(r) }), "")
-	probe := slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	known := append(slices.Clone(m.credentials()), credential{value, Mask(name), forms(value), []byte(probe)})
+	added := credential{value: value, mask: Mask(name), forms: forms(value)}
+	for _, part := range parts(value) {
+		runs := append(strings.FieldsFunc(part, func(r rune) bool { return !isAlphanumeric(r) }), "")
+		added.probes = append(added.probes, []byte(slices.MaxFunc(runs, func(a, b string) int { return cmp.Compare(len(a), len(b)) })))
+	}
+	known := append(slices.Clone(m.credentials()), added)
 	// Longest first, since one credential can hold another.
 	slices.SortStableFunc(known, func(a, b credential) int { return cmp.Compare(len(b.value), len(a.value)) })
 	m.known.Store(&known)
+}
+
+// parts are a value and each of its lines, since stderr is handled line by line and a private key has many.
+func parts(value string) []string {
+	all := []string{value}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); line != value && len(line) >= MinLength && !strings.HasPrefix(line, "-----") {
+			all = append(all, line)
+		}
+	}
+	return all
 }
 
 // forms lists a value as it is, as JSON encoders write it, and as URL encoders do.
@@ -81,12 +95,7 @@ func forms(value string) []string {
 	escaped := unquote(model.JSON(value))
 	forHTML, _ := json.Marshal(value)
 	all := []string{value, escaped, strings.ReplaceAll(escaped, "/", `\/`), unquote(forHTML), url.QueryEscape(value), url.PathEscape(value)}
-	// Logs and stderr are handled line by line, so each line of a value such as a private key counts too.
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= MinLength && !strings.HasPrefix(line, "-----") {
-			all = append(all, line)
-		}
-	}
+	all = append(all, parts(value)...)
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	return slices.Compact(all)
 }

@@ -89,6 +89,19 @@ func (m *Member) Known(list protocol.List) []json.RawMessage {
 	return nil
 }
 
+// relist answers a server's notice that lists have changed, and passes the notice on even if they have not.
+func (m *Member) relist(r *run, outdated ...protocol.List) {
+	before := m.known.Load()
+	m.refresh(r, outdated...)
+	if now := m.known.Load(); m.observer.Notice != nil && !slices.ContainsFunc(outdated, func(list protocol.List) bool { return differ(before, now, list) }) {
+		m.observer.Notice(outdated[0].Changed, nil)
+	}
+}
+
+func differ(a, b *lists, list protocol.List) bool {
+	return !slices.EqualFunc(a.Lists[list], b.Lists[list], func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+}
+
 // refresh fetches lists side by side, and saves all that is known. A list that fails stays as it was.
 func (m *Member) refresh(r *run, wanted ...protocol.List) {
 	var fetching sync.WaitGroup
@@ -124,7 +137,7 @@ func (m *Member) update(change func(*lists)) *lists {
 	change(next)
 	var changed []string
 	for _, list := range protocol.Lists {
-		if !slices.EqualFunc(before.Lists[list], next.Lists[list], func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+		if differ(before, next, list) {
 			if changed = append(changed, list.Changed); list == protocol.Tools {
 				next.tools = parseTools(next.Lists[list])
 			}

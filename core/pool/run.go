@@ -240,11 +240,11 @@ func (m *Member) serve(r *run) {
 	for {
 		select {
 		case <-r.outdated[protocol.ToolsChanged]:
-			m.refresh(r, protocol.Tools)
+			m.relist(r, protocol.Tools)
 		case <-r.outdated[protocol.PromptsChanged]:
-			m.refresh(r, protocol.Prompts)
+			m.relist(r, protocol.Prompts)
 		case <-r.outdated[protocol.ResourcesChanged]:
-			m.refresh(r, protocol.Resources, protocol.Templates)
+			m.relist(r, protocol.Resources, protocol.Templates)
 		case <-idle:
 			if m.yieldIfIdle(r) {
 				return

@@ -25,9 +25,11 @@ func calls(b *testing.B, tools int, contenders ...contender) {
 				s.list(tools)
 			}
 			echo := c.call("echo", hello)
-			s.latency(echo, 1, 0)
 			if c.name != "direct" {
+				// As an agent does: a pause, the first call, and a longer pause.
 				time.Sleep(300 * time.Millisecond)
+				s.latency(echo, 1, 0)
+				time.Sleep(600 * time.Millisecond)
 				results.add("idle memory after a call, MiB", c.name, s.memory())
 			}
 			s.latency(echo, 500, 0)

@@ -5,7 +5,6 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net"
 	"net/http/httptest"
 	"os"
@@ -36,6 +35,7 @@ func everything(t *testing.T) (h *harness.Home, direct, through []string) {
 	h = harness.New(t)
 	server := h.Use("mcp-server-everything")
 	h.OK("mcp", "add", "everything", "--command", server, "--timeout", "120000")
+	h.OK("mcp", "test", "everything")
 	return h, []string{server}, []string{harness.Binary(t), "serve", "--connector", "everything"}
 }
 
@@ -82,13 +82,14 @@ func tour(t *testing.T, server *exec.Cmd, revision string) (seen []string) {
 			}
 		}
 	}
-	// The server adds the tools that need our capabilities a moment after it opens.
+	// The first call starts the server, which adds the tools that need our capabilities a moment later.
+	note(session.CallTool(ctx, &mcp.CallToolParams{Name: "get-tiny-image"}))
 	harness.Eventually(t, "the tool that samples is listed", func() bool {
 		tools, err := session.ListTools(ctx, nil)
 		return err == nil && slices.ContainsFunc(tools.Tools, func(tool *mcp.Tool) bool { return tool.Name == "trigger-sampling-request" })
 	})
 	for _, call := range [][2]string{
-		{"echo", `{"message":"héllo <b>"}`}, {"get-sum", `{"a":1.5,"b":2}`}, {"get-sum", `{"a":"wrong"}`}, {"get-tiny-image", `{}`},
+		{"echo", `{"message":"héllo <b>"}`}, {"get-sum", `{"a":1.5,"b":2}`}, {"get-sum", `{"a":"wrong"}`},
 		{"get-structured-content", `{"location":"Chicago"}`}, {"get-resource-links", `{"count":2}`},
 		{"get-annotated-message", `{"messageType":"error"}`}, {"trigger-sampling-request", `{"prompt":"hi"}`}, {"trigger-elicitation-request", `{}`},
 	} {
@@ -174,39 +175,41 @@ func TestTheGatewayPassesTheConformanceThatItsServerPasses(t *testing.T) {
 			defer server.Close()
 
 			alone, through := conformance(t, h, listening(t, h, revision == modern), revision), conformance(t, h, front.URL+"/mcp", revision)
+			isFault := func(outcome string) bool {
+				return strings.HasPrefix(outcome, "FAILURE") || strings.HasPrefix(outcome, "WARNING")
+			}
 			passed := 0
-			for scenario, faults := range alone {
-				if own, ran := through[scenario]; faults == "" && !strings.HasPrefix(scenario, "tasks-") {
-					if passed++; own != "" || !ran {
-						t.Errorf("%s: %s", scenario, own)
-					}
+			for check, outcome := range through {
+				if isFault(outcome) && !isFault(alone[check]) && !strings.HasPrefix(check, "tasks-") {
+					t.Errorf("%s: %s", check, outcome)
+				} else if outcome == "SUCCESS" {
+					passed++
 				}
 			}
-			if t.Logf("the server alone passes %d scenarios", passed); passed < 30 {
-				t.Errorf("too few scenarios ran: %v", alone)
+			if t.Logf("%d checks pass", passed); passed < 75 {
+				t.Errorf("too few checks ran: %v", through)
 			}
 		})
 	}
 }
 
-// conformance runs a revision's requirements against a server, and returns each scenario's failed checks.
+// conformance runs a revision's requirements against a server, and returns how each check ended.
 func conformance(t *testing.T, h *harness.Home, url, revision string) map[string]string {
 	results := t.TempDir()
 	harness.Start(t, h.Program(h.Use("conformance"), "server", "--url", url, "--requirements", revision, "-o", results)).Wait()
 	files, _ := filepath.Glob(results + "/*/checks.json")
-	faults := map[string]string{}
+	outcomes := map[string]string{}
 	for _, file := range files {
 		scenario := regexp.MustCompile(`^server-|-\d{4}-\d\d-\d\dT.*`).ReplaceAllString(filepath.Base(filepath.Dir(file)), "")
 		checks, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		faults[scenario] = ""
 		for _, check := range gjson.ParseBytes(checks).Array() {
-			if status := check.Get("status").Str; status == "FAILURE" || status == "WARNING" {
-				faults[scenario] += fmt.Sprintf("\n  %s %s: %s", status, check.Get("id"), check.Get("errorMessage"))
+			if name := scenario + " " + check.Get("id").Str; outcomes[name] == "" || outcomes[name] == "SUCCESS" {
+				outcomes[name] = strings.TrimSpace(check.Get("status").Str + " " + check.Get("errorMessage").Str)
 			}
 		}
 	}
-	return faults
+	return outcomes
 }

@@ -14,7 +14,8 @@ await client.connect(new StdioClientTransport({ command, args, env: process.env 
 const show = (value) => console.log(JSON.stringify(value));
 const call = async (name, input = {}, options) => show(await client.callTool({ name, arguments: input }, undefined, options));
 
-// The server adds the tools that need our capabilities a moment after it opens.
+// The first call starts the server, which adds the tools that need our capabilities a moment later.
+await call("get-tiny-image");
 let tools = [];
 while (!tools.some((tool) => tool.name === "get-roots-list")) {
   await new Promise((resolve) => setTimeout(resolve, 50));
@@ -26,7 +27,6 @@ show(client.getInstructions());
 
 await call("echo", { message: "héllo <b>" });
 await call("get-structured-content", { location: "Chicago" });
-await call("get-tiny-image");
 await call("trigger-sampling-request", { prompt: "hi" });
 await call("trigger-elicitation-request");
 await call("get-roots-list");
