@@ -202,10 +202,11 @@ func newJevDecideCmd(e *env) *cobra.Command {
 		Example: `  patchbay jev decide "What now?" ship fix revert --input "2 of 300 tests fail"
   go test ./... | patchbay jev decide "Is the failure flaky?" flaky real --input -`,
 		Args: cobra.MinimumNArgs(3),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			input, err := e.textOrStdin(cmd.Context(), input)
-			if err != nil {
-				return err
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if input == "-" {
+				if input, err = e.readText(cmd.Context(), input); err != nil {
+					return err
+				}
 			}
 			models, err := e.openModels(cmd.Context())
 			if err != nil {
@@ -222,7 +223,7 @@ func newJevDecideCmd(e *env) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&input, "input", "", "the `TEXT` to decide on; piped stdin when absent")
+	cmd.Flags().StringVar(&input, "input", "", "the `TEXT` to decide on, or - for stdin")
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"patchbay/base/clock"
+	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/base/web"
@@ -117,7 +118,7 @@ func (e Endpoint) encode(request Request) []byte {
 	}
 	tools := make([]tool, len(request.Tools))
 	for i, t := range request.Tools {
-		tools[i] = tool{"function", function{t.Name, t.Description, t.InputSchema()}}
+		tools[i] = tool{"function", function{t.Name, t.Description, parameters(t)}}
 	}
 	return model.JSON(struct {
 		Model         string          `json:"model"`
@@ -126,6 +127,18 @@ func (e Endpoint) encode(request Request) []byte {
 		Stream        bool            `json:"stream"`
 		StreamOptions json.RawMessage `json:"stream_options"`
 	}{e.Model, request.Messages, tools, true, json.RawMessage(`{"include_usage":true}`)})
+}
+
+// parameters is a tool's own schema. OpenAI refuses the whole request over one that lacks properties.
+func parameters(tool model.Tool) json.RawMessage {
+	schema := tool.InputSchema()
+	if !json.Valid(schema) || !jsonrpc.IsObject(schema) {
+		schema = []byte(`{"type":"object"}`)
+	}
+	if jsonrpc.Get(schema, "properties") == nil {
+		return jsonrpc.Set(schema, "properties", []byte("{}"))
+	}
+	return schema
 }
 
 func (e Endpoint) attempt(ctx context.Context, body []byte, onText func(string)) (Reply, error) {

@@ -51,6 +51,17 @@ func TestChatReadsWhatHostsSend(t *testing.T) {
 	}
 }
 
+func TestEverySchemaIsOneThatHostsTake(t *testing.T) {
+	const own = `{"type":"object","properties":{"n":{"maximum":9223372036854775805}},"x-more":1}`
+	for schema, want := range map[string]string{
+		own: own, `{"type":"object"}`: `{"type":"object","properties":{}}`, `{"a":tru}`: `{"type":"object","properties":{}}`,
+	} {
+		if got := parameters(model.ParseTool([]byte(`{"inputSchema":` + schema + `}`))); string(got) != want {
+			t.Errorf("%s became %s", schema, got)
+		}
+	}
+}
+
 func TestChatFailures(t *testing.T) {
 	halfCall := services.Delta(`{"tool_calls":[{"id":"1","function":{"name":"a","arguments":"{}"}}]}`)
 	for name, c := range map[string]struct {

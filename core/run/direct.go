@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -92,17 +93,14 @@ func stepLimit(steps int, setting string) error {
 func (d direct) act(ctx context.Context, turn *llm.Message) (results []llm.Message, wellFormed bool) {
 	calls := turn.ToolCalls
 	turn.ToolCalls = nil
-	seen := map[string]llm.ToolCall{}
 	for i, call := range calls {
-		earlier, taken := seen[call.ID]
-		if taken && earlier.Function == call.Function {
+		sameID := func(earlier llm.ToolCall) bool { return call.ID != "" && earlier.ID == call.ID }
+		if slices.ContainsFunc(calls[:i], func(earlier llm.ToolCall) bool { return sameID(earlier) && earlier.Function == call.Function }) {
 			continue
 		}
-		if taken || call.ID == "" {
+		if call.ID == "" || slices.ContainsFunc(calls[:i], sameID) {
 			call.ID = fmt.Sprintf("c%04d%04d", d.outcome.Steps, i) // nine letters and digits suit every host
 		}
-		seen[call.ID] = call
-
 		args := json.RawMessage(cmp.Or(strings.TrimSpace(call.Function.Arguments), "{}"))
 		var refusal error
 		if call.Function.Name == "" || !json.Valid(args) || !jsonrpc.IsObject(args) {

@@ -40,7 +40,8 @@ func (r *runner) usualModel() string {
 func (r *runner) engine(ctx context.Context, ref string) (e engine, err error) {
 	provider, name, qualified := strings.Cut(ref, "/")
 	e = engine{runtime: Direct, ref: ref}
-	if provider == subscription {
+	// A broken org.yaml is no reason to refuse a task.
+	if info, _ := r.org.Info(); provider == subscription || info.Adapter == ClaudeCode && r.options.Model == "" {
 		e.runtime = ClaudeCode
 	}
 	if e.runtime = cmp.Or(r.options.Runtime, r.models.Roles[r.role.ID].Runtime, e.runtime); e.runtime == ClaudeCode && r.options.Serve == nil {

@@ -223,14 +223,26 @@ func TestClaudeCodeFailures(t *testing.T) {
 	}
 }
 
+func TestModelsYAMLCanChooseClaudeCode(t *testing.T) {
+	h := newHome(t)
+	h.Script("claude", `printf '{"type":"result","result":"%s"}\n' "$*"`)
+	h.org("models.yaml", "tiers: {strong: anthropic-subscription/claude-x}\n")
+	h.want(h.Run("run", "--json", "go"), 0, `"runtime":"claude-code"`, "--model=claude-x --max-turns 60")
+	h.want(h.Run("run", "--runtime", "direct", "go"), 1, "runs only in Claude Code")
+	h.want(h.Run("run", "--runtime", "claude-code", "--model", "ollama/qwen3", "go"), 2, "Claude Code cannot run ollama/qwen3")
+	h.org("models.yaml", "tiers: {strong: acme/other}\n")
+	h.org("org.yaml", "organization: test\nadapter: claude-code\n")
+	h.want(h.Run("run", "--json", "go"), 0, "--strict-mcp-config --max-turns 60")
+}
+
 func TestTheRolesTabStartsARun(t *testing.T) {
 	h := newHome(t)
 	h.server("docs", "")
 	h.org("roles/assistant.yaml", "role: assistant\nmcp: [docs]\n")
 	h.chat("", services.Use("mcp__docs__echo", `{"text":"atlas"}`), services.Say("Found it."))
 	term := harness.StartTerminal(t, h.Command(), 100, 30)
-	term.WaitFor("Roles")
-	term.Press("4")
+	before, _, _ := strings.Cut(term.WaitFor("Roles"), " Roles")
+	term.Press(before[len(before)-1:]) // the tab's digit
 	term.WaitFor("assistant", "run")
 	term.Press("r")
 	term.WaitFor("Run a task as assistant")
