@@ -37,6 +37,8 @@ type Options struct {
 	Skills bool
 	// Limit adds a rule of the holder's own to a connector's.
 	Limit func(connector string) toolset.Rule
+	// Stopping ends when the holder begins to stop, so that a paid job is cancelled before the other calls drain. It may be nil.
+	Stopping context.Context
 	// Log gets the servers' stderr and our warnings, a line at a time. It may be nil.
 	Log func(line string)
 }
@@ -79,6 +81,7 @@ func Open(ctx context.Context, o *org.Org, options Options) (*Task, error) {
 	t.pool.IdleAfter = options.IdleAfter
 	t.way = plugin.Higgsfield{
 		Keys: o.Keys, Log: log, Clock: clock.Wall{}, Warn: t.warn, Dir: options.Dir, Protected: role.Protected, Origin: t.who(""),
+		Stopping: options.Stopping,
 	}.Way(func() (string, error) {
 		settings, err := o.Settings()
 		return settings.HiggsfieldMode, err
