@@ -82,7 +82,8 @@ func (c *Client) List(ctx context.Context, since time.Time, cursor string) (Page
 	if !servers.IsArray() && servers.Raw != "null" {
 		return Page{}, c.notARegistry()
 	}
-	page := Page{Next: body.Get("metadata.nextCursor").Str, Time: asked}
+	// A part of the body would keep all of it in memory for as long as the cursor is kept.
+	page := Page{Next: strings.Clone(body.Get("metadata.nextCursor").Str), Time: asked}
 	if date, err := http.ParseTime(header.Get("Date")); err == nil {
 		page.Time = date
 	}

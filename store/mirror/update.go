@@ -43,7 +43,7 @@ type Update struct {
 	store   Store
 	journal *os.File
 	size    int64
-	changes map[string]Row // their offsets point into the journal
+	changes map[string]string // each row as a line, which is half the size; its offset points into the journal
 	unlock  func()
 }
 
@@ -53,7 +53,7 @@ func (s Store) Begin(ctx context.Context) (*Update, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &Update{store: s, unlock: unlock, changes: map[string]Row{}}
+	u := &Update{store: s, unlock: unlock, changes: map[string]string{}}
 	if u.Old, err = s.Read(); model.Is(err, model.Conflict) {
 		u.Old, err = &Index{}, nil
 	}
@@ -103,7 +103,8 @@ func (u *Update) resume() error {
 
 func (u *Update) accept(page []Row, position Position, size int64) {
 	for _, row := range page {
-		u.changes[row.Name] = row
+		line := row.line()
+		u.changes[parseRow(line).Name] = line // a name that is part of line keeps nothing else in memory
 	}
 	u.Position, u.size = position, size
 }
@@ -120,7 +121,8 @@ func (u *Update) Gathered() int { return len(u.changes) }
 
 // Current returns a server's row as Commit would save it.
 func (u *Update) Current(name string) (Row, bool) {
-	if row, changed := u.changes[name]; changed {
+	if line, changed := u.changes[name]; changed {
+		row := parseRow(line)
 		return row, row.size > 0
 	}
 	return u.Old.Find(name)
@@ -135,11 +137,9 @@ func (u *Update) Append(changes []Change, next string, at time.Time) error {
 	var out bytes.Buffer
 	page := make([]Row, len(changes))
 	for i, change := range changes {
-		change.Row.size = int64(len(change.Details))
-		line := change.Row.line()
-		out.WriteString(line)
-		// Parsed anew, so that the row does not keep the caller's whole page in memory.
-		page[i] = parseRow(line)
+		page[i] = change.Row
+		page[i].size = int64(len(change.Details))
+		out.WriteString(page[i].line())
 		page[i].offset = u.size + int64(out.Len())
 		out.Write(change.Details)
 		out.WriteByte('\n')

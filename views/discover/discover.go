@@ -4,6 +4,7 @@ package discover
 import (
 	"cmp"
 	"context"
+	"runtime/debug"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -68,8 +69,15 @@ func (t *Tab) Init() {
 func (t *Tab) readCopy() {
 	nav.Do(t, func(context.Context) (*discover.Offers, error) { return discover.Open(t.org.Home) }, func(offers *discover.Offers, err error) {
 		t.trouble = err
-		go offers.Prepare()
+		replaces := !t.offers.Synced().IsZero()
 		t.show(offers)
+		go func() {
+			// Left to itself, the collector would size the heap for the old copy and the new together.
+			if replaces {
+				debug.FreeOSMemory()
+			}
+			offers.Prepare()
+		}()
 		t.Refresh()
 	})
 }
@@ -243,6 +251,7 @@ func (t *Tab) pickCategory() {
 func (t *Tab) sync() {
 	t.fetched, t.trouble = 0, nil
 	t.cancelSync = nav.Do(t, func(ctx context.Context) (model.Synced, error) {
+		defer debug.FreeOSMemory() // before the new copy is read
 		return discover.Sync(ctx, t.org.Home, func(fetched int) { t.Post(func() { t.fetched = fetched }) })
 	}, func(synced model.Synced, err error) {
 		if t.cancelSync, t.trouble = nil, err; err == nil {
