@@ -35,6 +35,8 @@ type List[T any] struct {
 	// It returns positions in the items, for the empty query too. Rows then have no groups.
 	Find  func(query string) []int
 	Noun  string // what an item is, in the singular, for the heading's count
+	Count string // replaces the heading's count
+	Width int    // the most that the list takes beside its detail, for short rows
 	Note  string // at the right of the heading
 	Empty string // what to do when there are no items
 	Err   error  // shown instead of the items

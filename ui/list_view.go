@@ -12,7 +12,8 @@ import (
 
 const (
 	// TwoPanes is the least width at which two panes stand side by side.
-	TwoPanes = 72
+	TwoPanes   = 72
+	widestList = 72
 	// No row shows more bytes than this, however long a server made a description.
 	longestCell = 600
 )
@@ -33,7 +34,7 @@ func (l *List[T]) View(width, height int) string {
 		l.listWidth = 0
 		return l.detailView(width, height)
 	}
-	l.listWidth = min(width*48/100, 72)
+	l.listWidth = min(width*48/100, cmp.Or(l.Width, widestList))
 	return Beside(l.listView(l.listWidth, height), 1, l.detailView(width-l.listWidth-1, height))
 }
 
@@ -92,11 +93,11 @@ func cell(text string) string { return plain.Line(text[:min(len(text), longestCe
 func (l *List[T]) heading(width int) string {
 	width -= 2
 	if !l.typing && l.Query() == "" {
-		count := ""
-		if l.Noun != "" {
-			count = theme.Muted.Render(plain.Count(len(l.items), l.Noun))
+		count := l.Count
+		if count == "" && l.Noun != "" {
+			count = plain.Count(len(l.items), l.Noun)
 		}
-		return Spread("  "+count, cmp.Or(l.Note, Hint("/", "filter")), width)
+		return Spread("  "+theme.Muted.Render(count), cmp.Or(l.Note, Hint("/", "filter")), width)
 	}
 	count := theme.Muted.Render(fmt.Sprintf("%d of %d", l.count, len(l.items)))
 	l.filter.Placeholder = "type to filter"

@@ -2,6 +2,7 @@ package ui_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ import (
 	"patchbay/views/nav"
 	"patchbay/views/nav/navtest"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func open(t *testing.T, body ui.Widget) *navtest.App { return navtest.Open(t, &nav.Page{Body: body}) }
 

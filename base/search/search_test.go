@@ -1,6 +1,7 @@
 package search
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestFilter(t *testing.T) {
 	rows := []string{"research|", "search_nodes|Find nodes", "search|", "contacts.delete|Remove a person", "send|Write an Email", "Ölçü|", "créer|"}

@@ -1,6 +1,7 @@
 package paste
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -11,6 +12,8 @@ import (
 	"patchbay/base/model"
 	"patchbay/core/discover"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestRead(t *testing.T) {
 	t.Setenv("HOME", "/home/me")

@@ -26,6 +26,7 @@ type Tab struct {
 	org     *org.Org
 	list    ui.List[item]
 	waiting int                // changes that wait for trust
+	broken  int                // files that do not load
 	known   map[string]details // by id
 	tests   map[string]*test   // by id
 	slots   chan struct{}
@@ -43,7 +44,7 @@ type item struct {
 // New makes the tab.
 func New(o *org.Org) *Tab {
 	t := &Tab{org: o, tests: map[string]*test{}, slots: make(chan struct{}, testsAtOnce)}
-	t.list = ui.List[item]{Noun: "connector", Row: t.row, Detail: t.detail, Empty: ui.Sections(
+	t.list = ui.List[item]{Row: t.row, Detail: t.detail, Empty: ui.Sections(
 		theme.Strong.Render("No connectors yet"),
 		ui.Lines(ui.Hint("2", "finds one in Discover"), ui.Hint("a", "adds one from a command, an address or a snippet")))}
 	t.Body = &t.list
@@ -69,7 +70,8 @@ func (t *Tab) Refresh() {
 		if t.list.Err = err; err != nil {
 			return
 		}
-		t.waiting = len(snapshot.Waiting)
+		t.waiting, t.broken = len(snapshot.Waiting), len(snapshot.Problems)
+		t.list.Count = plain.Count(len(snapshot.Connectors), "connector")
 		t.list.SetItems(items)
 		nav.Load(t, func(ctx context.Context) (map[string]details, error) { return readDetails(ctx, t.org, snapshot), nil }, t.learn)
 	})
@@ -87,8 +89,12 @@ func (t *Tab) learn(known map[string]details, _ error) {
 
 // Header implements nav.Screen.
 func (t *Tab) Header(int) string {
-	t.list.Note = t.summary()
-	return flows.TrustBanner(t.waiting)
+	t.list.Note = t.testSummary()
+	broken := ""
+	if t.broken > 0 {
+		broken = theme.Failed(plain.Count(t.broken, "broken file")) + theme.Muted.Render(", at the end of the list")
+	}
+	return ui.Lines(flows.TrustBanner(t.waiting), broken)
 }
 
 // Keys implements nav.Screen.
@@ -106,7 +112,7 @@ func (t *Tab) Keys() []ui.Key {
 		edit = t.list.On("e enter", "edit the file", editFile)
 	}
 	keys := []ui.Key{on("enter", "open", func(it item) { t.Push(viewer.Connector(t.org, it.ID)) })}
-	if err := t.trouble(selected); flows.WaitsFor(err) != "" {
+	if err := t.trouble(selected); err != nil {
 		keys = append(keys, flows.Fix(t, t.org, selected.ID, err, test))
 	}
 	return append(keys,

@@ -121,9 +121,9 @@ func (t *Tab) detail(it item, width int) string {
 		}
 	}
 	return ui.Sections(
+		t.advice(it, width),
 		ui.Wrap(plain.Text(it.Description), width),
 		ui.Lines(report...),
-		t.advice(it, width),
 		ui.Facts(width,
 			"Tools", allowedTools(it.Server.Tools, known), "Roles", roles, "Keys", ui.Lines(keyLines...), "Account", signIn,
 			"Source", ui.Lines(plain.Line(it.Source), newer)),

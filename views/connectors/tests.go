@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"patchbay/base/model"
-	"patchbay/base/plain"
 	"patchbay/theme"
-	"patchbay/ui"
 	"patchbay/ui/card"
 	"patchbay/views/nav"
 )
@@ -96,25 +94,18 @@ func (t *Tab) testsRunning() (n int) {
 	return n
 }
 
-// summary counts the tests, and the broken files, which are at the end of the list.
-func (t *Tab) summary() string {
+func (t *Tab) testSummary() string {
 	if left := t.testsRunning(); left > 0 {
 		return theme.Spinner() + theme.Muted.Render(fmt.Sprintf(" %d of %d tested", len(t.tests)-left, len(t.tests)))
 	}
-	var passed, broken int
-	for _, it := range t.list.Items() {
-		if test := t.tests[it.ID]; test != nil && test.err == nil {
+	if len(t.tests) < 2 {
+		return ""
+	}
+	passed := 0
+	for _, test := range t.tests {
+		if test.err == nil {
 			passed++
-		} else if it.problem != nil {
-			broken++
 		}
 	}
-	var tested, files string
-	if len(t.tests) > 1 {
-		tested = theme.Muted.Render(fmt.Sprintf("%d of %d work", passed, len(t.tests)))
-	}
-	if broken > 0 {
-		files = theme.Failed(plain.Count(broken, "broken file"))
-	}
-	return ui.Dotted(tested, files)
+	return theme.Muted.Render(fmt.Sprintf("%d of %d work", passed, len(t.tests)))
 }

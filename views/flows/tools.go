@@ -31,6 +31,7 @@ type toolsScreen struct {
 	listing listing
 	err     error
 	ready   bool
+	led     bool // to the sign-in, which happens unasked only once
 
 	list  ui.Checklist[model.Tool]
 	every bool // future tools too
@@ -91,6 +92,10 @@ func (s *toolsScreen) start(fresh bool) {
 			s.offer()
 		} else {
 			s.steps.Fail(err)
+		}
+		if s.wizard != nil && !s.led && model.Is(err, model.NeedsSignIn) {
+			s.led = true
+			s.troubleKeys()[0].Do()
 		}
 	})
 }

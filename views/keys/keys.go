@@ -162,7 +162,7 @@ func (t *Tab) Keys() []ui.Key {
 	return []ui.Key{
 		t.list.On("enter e", "set", func(k key) { flows.SetKey(t, t.org, flows.KnownKey(k.Name), nil) }),
 		ui.Bind("u", "unlock", func() { t.Run("Opening the vault", t.org.Keys.Ready, nil) }).Unless(t.view.closed == nil, "the vault is not locked"),
-		ui.Bind("a", "add a key", t.add).Global(),
+		ui.Bind("a", "add", t.add).As("add a key").Global(),
 		t.list.On("d", "remove", t.remove).Unless(selected.Source != model.FromVault, "this key is not in the vault"),
 		ui.Bind("o", "get it", func() { t.Browse(page) }).Unless(page == "", "no page is known for this key"),
 		ui.Bind("i", "import keys", t.importFile).Global(),

@@ -40,6 +40,7 @@ type Host struct {
 	width, height int
 	toast         string
 	toastUntil    time.Time
+	actions       []ui.Key // of no tab
 	offer         *Offer
 	drawn         drawn
 	redrawDue     atomic.Bool

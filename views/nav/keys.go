@@ -146,7 +146,7 @@ func (h *Host) openPalette() {
 			add(i, t.Root.Keys())
 		}
 	}
-	add(h.active, set.app)
+	add(h.active, slices.Concat(h.actions, set.app))
 	Pick(h.top(), "Find an action", actions, func(a action) ui.Row {
 		row := ui.Row{Title: upperFirst(a.Name()), Badge: theme.Accent.Render(a.Label())}
 		if a.tab != h.active {

@@ -18,6 +18,11 @@ type Offer struct {
 // Offer shows an offer. Any goroutine may call it.
 func (h *Host) Offer(offer Offer) { h.Post(func() { h.offer = &offer }) }
 
+// AddAction puts an action that belongs to no tab in the palette. Any goroutine may call it.
+func (h *Host) AddAction(help string, do func(on *Page)) {
+	h.Post(func() { h.actions = append(h.actions, ui.Bind("", help, func() { do(h.top().page()) })) })
+}
+
 func (h *Host) offerKeys() []ui.Key {
 	offer := h.offer
 	if offer == nil || len(h.tabs[h.active].stack) > 1 {

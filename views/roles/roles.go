@@ -13,6 +13,7 @@ import (
 	"patchbay/ui"
 	"patchbay/views/flows"
 	"patchbay/views/nav"
+	"patchbay/views/run"
 )
 
 // Tab is the Roles tab.
@@ -133,7 +134,8 @@ func (t *Tab) Keys() []ui.Key {
 		edit("enter", "connectors", func(r role) { t.Push(connectorsOf(t.org, r.Role)) }).As("choose its connectors"),
 		ui.Bind("s", "set its keys", func() { flows.SetKeys(t, t.org, selected.MissingKeys, nil) }).Unless(len(selected.MissingKeys) == 0, "no key is missing"),
 		edit("i", "skills", func(r role) { t.Push(skillsOf(t.org, r.Role)) }).As("choose its skills"),
-		ui.Bind("a", "add a role", func() { flows.NewRole(t, t.org, t.list.Select) }).Global(),
+		t.list.On("r", "run a task", func(r role) { run.Start(t, t.org, r.ID) }),
+		ui.Bind("a", "add", func() { flows.NewRole(t, t.org, t.list.Select) }).As("add a role").Global(),
 		t.list.On("e", "describe", t.describe),
 		t.list.On("d", "remove", t.remove),
 		t.list.On("c", "copy the serve command", func(r role) { t.Copy("the command", serveCommand(r)) }).Quiet(),
