@@ -22,6 +22,9 @@ const (
 	maxFuzzyScore = 1 << 16
 )
 
+// mostScored bounds the names that the fuzzy matcher ranks for one word. The longer ones past it still match, and come last.
+const mostScored = 2000
+
 // Index holds rows ready for many queries.
 type Index struct{ rows []row }
 
@@ -59,8 +62,7 @@ func (x *Index) Find(query string) []int {
 // narrow keeps the hits that word matches. Only names that hold its letters apart go to the fuzzy matcher.
 func (x *Index) narrow(hits []hit, word string) []hit {
 	kept := hits[:0]
-	var scattered []string
-	var places []int
+	var scattered []int // positions in kept
 	for _, h := range hits {
 		r := &x.rows[h.row]
 		switch at := strings.Index(r.lowerName, word); {
@@ -70,16 +72,42 @@ func (x *Index) narrow(hits []hit, word string) []hit {
 			h.score += wholeInName + placeScore(r.lowerName, at)
 		case strings.Contains(r.lowerText, word):
 		case holdsInOrder(r.lowerName, word):
-			scattered, places = append(scattered, r.name), append(places, len(kept))
+			scattered = append(scattered, len(kept))
 		default:
 			continue
 		}
 		kept = append(kept, h)
 	}
-	for _, match := range fuzzy.FindNoSort(word, scattered) {
-		kept[places[match.Index]].score += min(max(match.Score, -maxFuzzyScore), maxFuzzyScore)
-	}
+	x.rank(kept, scattered, word)
 	return kept
+}
+
+// rank adds the fuzzy score of word to the hits at these positions.
+func (x *Index) rank(hits []hit, positions []int, word string) {
+	var ofLength [256]int
+	length := func(at int) int { return min(len(x.rows[hits[at].row].name), len(ofLength)-1) }
+	for _, at := range positions {
+		ofLength[length(at)]++
+	}
+	longest, room := 0, mostScored
+	for ; longest < len(ofLength)-1 && room >= ofLength[longest]; longest++ {
+		room -= ofLength[longest]
+	}
+	var names []string
+	scored := positions[:0]
+	for _, at := range positions {
+		if length(at) == longest {
+			room--
+		}
+		if length(at) < longest || length(at) == longest && room >= 0 {
+			names, scored = append(names, x.rows[hits[at].row].name), append(scored, at)
+		} else {
+			hits[at].score -= maxFuzzyScore
+		}
+	}
+	for _, match := range fuzzy.FindNoSort(word, names) {
+		hits[scored[match.Index]].score += min(max(match.Score, -maxFuzzyScore), maxFuzzyScore)
+	}
 }
 
 // placeScore prefers a match at the start of a name, then at the start of a word, then a short name.

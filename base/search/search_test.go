@@ -59,3 +59,10 @@ func TestANameFindsItselfAndIsLitOnWholeCharacters(t *testing.T) {
 		}
 	})
 }
+
+func TestAShortNameIsRankedAmongManyScatteredOnes(t *testing.T) {
+	names := append(slices.Repeat([]string{"a_rather_distant_name"}, 3*mostScored), "search_nodes")
+	if found := Filter(names, "sn", func(name string) (string, string) { return name, "" }); len(found) != len(names) || found[0] != "search_nodes" {
+		t.Errorf("found %d, with %s first", len(found), found[0])
+	}
+}

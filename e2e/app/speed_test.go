@@ -15,11 +15,9 @@ import (
 // until polls far more often than the harness does, so that the wait adds little to the time.
 func until(b *testing.B, term *harness.Terminal, text string) {
 	deadline := time.Now().Add(30 * time.Second)
-	for seen := -1; time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {
-		if size := len(term.Raw.String()); size != seen || time.Now().UnixMicro()%8 == 0 {
-			if seen = size; strings.Contains(term.Screen(), text) {
-				return
-			}
+	for ; time.Now().Before(deadline); time.Sleep(500 * time.Microsecond) {
+		if strings.Contains(term.Screen(), text) {
+			return
 		}
 	}
 	b.Fatalf("no %q on:\n%s", text, term.Screen())

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -19,6 +20,9 @@ import (
 
 // frameRate is the most that Bubble Tea allows. An idle app draws nothing.
 const frameRate = 120
+
+// headStart is how long the first frame has the processor and the disk to itself.
+const headStart = 50 * time.Millisecond
 
 var order = []string{"Connectors", "Discover", "Connections", "Roles", "Skills", "Plugins", "Keys", "Activity", "Clients"}
 
@@ -68,7 +72,7 @@ func Run(ctx context.Context, o *org.Org, in io.Reader, out io.Writer) error {
 	host := newHost(ctx, o)
 	defer host.Shutdown()
 	for _, start := range starters {
-		go start(ctx, o, host)
+		defer time.AfterFunc(headStart, func() { start(ctx, o, host) }).Stop()
 	}
 	_, err := tea.NewProgram(host, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(frameRate)).Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {

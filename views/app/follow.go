@@ -13,6 +13,7 @@ func init() { atStart(follow) }
 func follow(ctx context.Context, o *org.Org, host *nav.Host) {
 	// An org that does not load is reported by the tab that shows it.
 	if from, err := o.Load(); err == nil {
+		host.Changed() // the screen read the org a moment earlier
 		o.Follow(ctx, from, func(*org.Snapshot) { host.Changed() })
 	}
 }
