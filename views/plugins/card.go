@@ -6,6 +6,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/core/integration"
 	"patchbay/theme"
 	"patchbay/ui"
 )
@@ -32,13 +33,21 @@ func (t *Tab) card(p model.Plugin, width int) string {
 	)
 }
 
+func modeLine(p model.Plugin, width int) string {
+	choice := *p.Mode
+	if choice.Effective == integration.NoMode && running(p.PluginState) {
+		choice.Effective = "…"
+	}
+	return ui.Spread(theme.Strong.Render(choice.String()), ui.Hint("m", "switch"), width)
+}
+
 func modes(p model.Plugin, width int) string {
-	choice := ui.Spread(theme.Strong.Render(p.Mode.String()), ui.Hint("m", "switch"), width)
+	choice := modeLine(p, width)
 	if width < sideBySide {
 		return ui.Sections(choice, mode(p.Modes[0], width), mode(p.Modes[1], width))
 	}
 	half := (width - modeGap) / 2
-	left, right := mode(p.Modes[0], half), mode(p.Modes[1], half)
+	left, right := mode(p.Modes[0], half), mode(p.Modes[1], width-half-modeGap)
 	return ui.Sections(choice, ui.Beside(ui.Fit(left, half, max(ui.Height(left), ui.Height(right))), modeGap, right))
 }
 
@@ -48,7 +57,7 @@ func mode(m model.PluginMode, width int) string {
 		name, rule = theme.Accent.Render(theme.Dot+" "+m.Name), theme.Accent.Render(strings.Repeat("━", width))
 	}
 	_, word := standing(m.PluginState)
-	return ui.Lines(ui.Spread(name, word, width), rule, ui.Wrap(theme.Muted.Render("Bills "+m.Billing), width), checks(m.Checks, width))
+	return ui.Lines(ui.Spread(name, word, width), rule, ui.Wrap(theme.Muted.Render("$ "+m.Billing), width), checks(m.Checks, width))
 }
 
 func checks(all []model.PluginCheck, width int) string {

@@ -27,7 +27,7 @@ type Tab struct {
 // New makes the tab.
 func New(o *org.Org) *Tab {
 	t := &Tab{org: o, board: integration.New(o), stopChecking: func() {}}
-	t.list = ui.List[model.Plugin]{Noun: "plugin", Row: row, Detail: t.card}
+	t.list = ui.List[model.Plugin]{Noun: "plugin", Row: row, Detail: t.card, Width: 30}
 	t.Body = &t.list
 	return t
 }
@@ -59,6 +59,14 @@ func (t *Tab) Refresh() {
 		t.list.SetItems(all)
 		t.list.Err = err
 	})
+}
+
+// Status implements nav.Screen. With no room for the card, it shows what m changes.
+func (t *Tab) Status(width int) string {
+	if p, ok := t.list.Selected(); ok && p.Mode != nil && width < ui.TwoPanes {
+		return modeLine(p, width)
+	}
+	return ""
 }
 
 func running(state model.PluginState) bool {

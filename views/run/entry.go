@@ -15,7 +15,6 @@ type entry struct {
 	card  *card.Card
 	text  strings.Builder
 	style theme.Style
-	said  bool // the text is the model's, and may grow
 
 	drawn    string
 	drawnFor drawing

@@ -67,7 +67,7 @@ func newScreen(o *org.Org, options run.Options) *screen {
 }
 
 func (s *screen) Init() {
-	s.add(&entry{style: theme.Strong}).text.WriteString(s.options.Task)
+	s.add(&entry{style: theme.Accent}).text.WriteString(theme.Pointer + " " + s.options.Task)
 	// Cancelling through nav would drop the outcome, and with it what was spent.
 	stopped, cancel := context.WithCancel(s.Context())
 	s.cancel = cancel
@@ -83,17 +83,18 @@ func (s *screen) add(e *entry) *entry {
 	return e
 }
 
-func (s *screen) note(text string) {
-	s.Post(func() { s.add(&entry{style: theme.Muted}).text.WriteString(text) })
-}
+func (s *screen) note(text string) { s.write(theme.Muted, text+"\n") }
 
-func (s *screen) text(piece string) {
+func (s *screen) text(piece string) { s.write(theme.Plain, piece) }
+
+// write goes on with the last block if that has the same style.
+func (s *screen) write(style theme.Style, text string) {
 	s.Post(func() {
 		last := s.entries[len(s.entries)-1]
-		if !last.said {
-			last = s.add(&entry{style: theme.Plain, said: true})
+		if last.card != nil || last.style != style {
+			last = s.add(&entry{style: style})
 		}
-		last.text.WriteString(piece)
+		last.text.WriteString(text)
 	})
 }
 
