@@ -130,7 +130,7 @@ func (h Higgsfield) await(ctx context.Context, api higgsfield.API, job higgsfiel
 	if ctx.Err() == nil {
 		return model.JSONResult(unfinished{id, "canceled_by_timeout", "no result after " + plain.Duration(timeout) + ": " + note}), nil
 	}
-	stopped := model.Errorf(model.TimedOut, "%w", ctx.Err())
+	stopped := model.AsError(ctx.Err())
 	stopped.Message = "stopped waiting for request " + id + ": " + note
 	if !cancelled {
 		// An agent client that cancels a call never reads its answer.

@@ -21,6 +21,9 @@ func (t *Tab) card(p model.Plugin, width int) string {
 	state, keys := checks(p.Checks, width), p.Keys
 	if p.Mode != nil {
 		state, keys = modes(p, width), nil
+		if !t.onePane {
+			state = ui.Sections(modeLine(p, width), state)
+		}
 		for _, mode := range p.Modes {
 			keys = append(keys, mode.Keys...)
 		}
@@ -42,13 +45,12 @@ func modeLine(p model.Plugin, width int) string {
 }
 
 func modes(p model.Plugin, width int) string {
-	choice := modeLine(p, width)
 	if width < sideBySide {
-		return ui.Sections(choice, mode(p.Modes[0], width), mode(p.Modes[1], width))
+		return ui.Sections(mode(p.Modes[0], width), mode(p.Modes[1], width))
 	}
 	half := (width - modeGap) / 2
 	left, right := mode(p.Modes[0], half), mode(p.Modes[1], width-half-modeGap)
-	return ui.Sections(choice, ui.Beside(ui.Fit(left, half, max(ui.Height(left), ui.Height(right))), modeGap, right))
+	return ui.Beside(ui.Fit(left, half, max(ui.Height(left), ui.Height(right))), modeGap, right)
 }
 
 func mode(m model.PluginMode, width int) string {

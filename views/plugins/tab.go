@@ -22,6 +22,7 @@ type Tab struct {
 
 	missing      map[string]model.Brings // by plugin id
 	stopChecking func()
+	onePane      bool // the mode shows in the status line, and not in the card
 }
 
 // New makes the tab.
@@ -63,7 +64,8 @@ func (t *Tab) Refresh() {
 
 // Status implements nav.Screen. With no room for the card, it shows what m changes.
 func (t *Tab) Status(width int) string {
-	if p, ok := t.list.Selected(); ok && p.Mode != nil && width < ui.TwoPanes {
+	t.onePane = width < ui.TwoPanes
+	if p, ok := t.list.Selected(); ok && p.Mode != nil && t.onePane {
 		return modeLine(p, width)
 	}
 	return ""
