@@ -41,7 +41,9 @@ func Parse(id string, data []byte) Document {
 	if !readable {
 		doc.Warning = "its frontmatter cannot be read: write each field as `name: value`"
 	}
-	doc.Body = strings.TrimSpace(body)
+	if doc.Body = strings.TrimSpace(body); doc.Body == "" {
+		doc.Warning = "it has no text, so it tells a model nothing"
+	}
 	doc.Name = cmp.Or(oneLine(fields["name"]), id)
 	if doc.Description = oneLine(fields["description"]); doc.Description == "" {
 		doc.Description = oneLine(firstParagraph(doc.Body))

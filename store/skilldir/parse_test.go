@@ -18,7 +18,7 @@ func TestParse(t *testing.T) {
 		"---\nname: 'a'\ndescription: >-\n  one: 1\n  two\nhint: [a] [b]\n---\nBody":  {"a", "one: 1 two", "Body", ""},
 		"---\nName: 12\nDescription: |\n  one\n  two\n---\nBody\n---\nMore":           {"12", "one two", "Body\n---\nMore", ""},
 		"\n--- \n# a comment\ndescription: null\n---\t\nBody":                         {"id", "Body", "Body", ""},
-		"---\ndescription: \"a\\e[31mb\"\n---":                                        {"id", "ab", "", ""},
+		"---\ndescription: \"a\\e[31mb\"\n---":                                        {"id", "ab", "", "no text"},
 		"# Title\n\n```\ncode\n```\nFirst\n  line.\n\nSecond":                         {"id", "First line.", "# Title\n\n```\ncode\n```\nFirst\n  line.\n\nSecond", ""},
 		"Title\n=====\nText":                   {"id", "Text", "Title\n=====\nText", ""},
 		"---\n[[[\n---\nBody":                  {"id", "Body", "Body", "cannot be read"},

@@ -60,3 +60,16 @@ func FuzzRender(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRender1MB(b *testing.B) {
+	for name, piece := range map[string]string{
+		"prose": "Read the **file** before you `change` it.\n\n", "one word": "x", "open spans": "[a *b `` _c ", "table": "| a | b |\n", "cells": "|a",
+	} {
+		source := strings.Repeat(piece, 1_000_000/len(piece))
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Render(source, 100)
+			}
+		})
+	}
+}
