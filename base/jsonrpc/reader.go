@@ -38,7 +38,7 @@ type LineReader struct {
 func NewLineReader(in io.Reader, limit int) *LineReader { return newLineReader(in, limit, readSize) }
 
 func newLineReader(in io.Reader, limit, buffer int) *LineReader {
-	return &LineReader{in: bufio.NewReaderSize(in, buffer), limit: limit}
+	return &LineReader{in: bufio.NewReaderSize(quickReader(in), buffer), limit: limit}
 }
 
 // Next returns the next line without its line end. The caller owns the bytes.

@@ -3,11 +3,16 @@ package jsonrpc
 import (
 	"context"
 	"io"
+	"runtime"
 	"sync"
 )
 
-// backlogLimit is how many bytes may wait for a slow reader before senders do.
-const backlogLimit = 16 << 20
+const (
+	// backlogLimit is how many bytes may wait for a slow reader before senders do.
+	backlogLimit = 16 << 20
+	// joinLimit is the size up to which waiting messages are copied together, to leave in one write.
+	joinLimit = 32 << 10
+)
 
 // LineWriter writes messages one to a line, in order, from many goroutines. What the other
 // side does not take at once waits in a bounded backlog, so that a sender can always give up.
@@ -19,13 +24,14 @@ type LineWriter struct {
 	mu      sync.Mutex
 	backlog [][]byte
 	size    int
-	drained chan struct{} // non-nil while a goroutine is writing the backlog
+	writing bool          // a goroutine has taken on the backlog
+	drained chan struct{} // made by whoever first waits for it to finish
 	err     error
 }
 
 // NewLineWriter writes to out.
 func NewLineWriter(out io.Writer) *LineWriter {
-	return &LineWriter{out: out, attempt: nonBlocking(out)}
+	return &LineWriter{out: out, attempt: quickWrite(out)}
 }
 
 // Send takes over message and writes it. After an error, none of it has been written.
@@ -34,19 +40,28 @@ func (w *LineWriter) Send(ctx context.Context, message []byte) error {
 		return err
 	}
 	defer w.mu.Unlock()
-	line := append(message, '\n')
-	if w.drained == nil && w.attempt != nil {
-		n, err := w.attempt(line)
-		if w.err = err; err != nil || n == len(line) {
-			return err
+	line, last := append(message, '\n'), len(w.backlog)-1
+	if w.size += len(line); last >= 0 && len(w.backlog[last])+len(line) <= joinLimit {
+		w.backlog[last] = append(w.backlog[last], line...)
+	} else {
+		w.backlog = append(w.backlog, line)
+	}
+	if w.writing {
+		return nil
+	}
+	if w.writing = true; w.attempt != nil {
+		// Under load, other senders are ready to run, and their messages can share this write.
+		w.mu.Unlock()
+		runtime.Gosched()
+		w.mu.Lock()
+		var n int
+		n, w.err = w.attempt(w.backlog[0])
+		if w.size, w.backlog[0] = w.size-n, w.backlog[0][n:]; w.err != nil || w.size == 0 {
+			w.finish()
+			return w.err
 		}
-		line = line[n:]
 	}
-	w.backlog, w.size = append(w.backlog, line), w.size+len(line)
-	if w.drained == nil {
-		w.drained = make(chan struct{})
-		go w.drain()
-	}
+	go w.drain()
 	return nil
 }
 
@@ -70,6 +85,9 @@ func (w *LineWriter) lockBelow(ctx context.Context, limit int) error {
 		w.mu.Lock()
 		if w.err == nil && w.size < limit {
 			return nil
+		}
+		if w.drained == nil {
+			w.drained = make(chan struct{})
 		}
 		drained, err := w.drained, w.err
 		w.mu.Unlock()
@@ -95,6 +113,14 @@ func (w *LineWriter) drain() {
 		w.mu.Lock()
 		w.size, w.err = w.size-len(line), err
 	}
-	close(w.drained)
-	w.backlog, w.drained = nil, nil
+	w.finish()
+}
+
+// finish ends a turn of writing, after which nothing is left to write. The caller holds the lock.
+func (w *LineWriter) finish() {
+	if w.drained != nil {
+		close(w.drained)
+	}
+	clear(w.backlog)
+	w.backlog, w.writing, w.drained = w.backlog[:0], false, nil
 }
