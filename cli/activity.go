@@ -112,7 +112,14 @@ func (e *env) listActivity(log activity.Log, opts activityOptions) error {
 	if entries = opts.pick(entries); opts.summary {
 		return printList(e, activity.Summarise(entries), hint, summaryRow)
 	}
-	return printList(e, entries, hint, activityRow)
+	err = printList(e, entries, hint, activityRow)
+	for _, entry := range entries {
+		// A terminal's columns are cut to fit, and a request can be found again only by its whole id.
+		if entry.Ref != "" && !e.json && e.width() > 0 {
+			e.print("%s  request %s", entry.Time.Local().Format(time.DateTime), plain.Line(entry.Ref))
+		}
+	}
+	return err
 }
 
 func activityRow(a model.Activity) []string {
@@ -166,7 +173,7 @@ func showCalls(display *live, running, ended []*model.LiveCall, width int) (kept
 	for _, call := range ended {
 		c := card.OfActivity(call)
 		c.Note = call.Time.Local().Format(time.TimeOnly) + theme.Separator + c.Note
-		onlyLogged := call.Input == nil && call.Result == nil && call.Error == ""
+		onlyLogged := call.Input == nil && call.Result == nil && call.Error == "" && call.Ref == ""
 		kept = append(kept, c.Render(card.View{Width: width, Rows: card.Preview, Folded: onlyLogged})...)
 	}
 	return kept

@@ -84,7 +84,8 @@ func (l *live) update(change func(width int) (kept []string)) {
 	running = running[max(len(running)-height+1, 0):] // what has scrolled away cannot be redrawn
 	var out strings.Builder
 	if l.drawn > 0 {
-		out.WriteString("\r" + ansi.CursorUp(l.drawn) + ansi.EraseScreenBelow)
+		// Line by line: some terminals save the screen to their history when it is erased from its first row.
+		out.WriteString("\r" + strings.Repeat(ansi.EraseEntireLine+ansi.CursorUp(1), l.drawn) + ansi.EraseEntireLine)
 	}
 	for _, row := range append(kept, running...) {
 		out.WriteString(row + "\n")

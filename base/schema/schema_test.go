@@ -83,7 +83,7 @@ func TestAssignNamesTheMistake(t *testing.T) {
 		"tags=[a,b]":         "tags is not valid JSON",
 		`node={"a":1,"a":2}`: "duplicate",
 		"name=a|name=b":      "more than once",
-		"nmae=x":             "it takes name=<string> [count=<integer>]",
+		"nick=x":             "it takes name=<string> [count=<integer>]",
 		"name":               "NAME=VALUE",
 	} {
 		_, err := Parse(json.RawMessage(sample)).Assign(nil, strings.Split(pairs, "|"))

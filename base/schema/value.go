@@ -113,7 +113,11 @@ func (f *Field) ChoiceList() string {
 	const most = 12
 	var values []string
 	for _, choice := range f.Choices[:min(len(f.Choices), most)] {
-		values = append(values, Text(choice.Value))
+		value := Text(choice.Value)
+		if value != choice.Label {
+			value = strings.TrimSpace(value + " (" + choice.Label + ")")
+		}
+		values = append(values, value)
 	}
 	if len(f.Choices) > most {
 		values = append(values, fmt.Sprintf("and %d more", len(f.Choices)-most))

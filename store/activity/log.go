@@ -203,7 +203,7 @@ func readLines(path string, offset int64) ([]byte, error) {
 	defer file.Close()
 	data := make([]byte, size)
 	n, err := file.ReadAt(data, offset)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return data[:bytes.LastIndexByte(data[:n], '\n')+1], nil

@@ -177,7 +177,7 @@ func (c *Card) Status(width int) string {
 	}
 	elapsed := theme.Muted.Render(plain.Duration(max(time.Since(c.Started), 100*time.Millisecond).Truncate(100 * time.Millisecond)))
 	switch p := c.Progress; {
-	case p == nil:
+	case p == nil, p.Total <= 0 && p.Message != "": // a count of no known unit says less than the message
 		return elapsed
 	case p.Total > 0:
 		done := min(max(p.Progress/p.Total, 0), 1)

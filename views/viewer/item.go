@@ -88,8 +88,16 @@ func (it item) badge() string {
 	return ""
 }
 
-func (it item) heading() string {
-	return strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + it.badge())
+// badge is the opener's word for a tool, or else the usual one.
+func (v *Viewer) badge(it item, usual string) string {
+	if it.kind != tools || v.Badge == nil {
+		return usual
+	}
+	return cmp.Or(v.Badge(it.Tool), usual)
+}
+
+func (v *Viewer) heading(it item) string {
+	return strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + v.badge(it, it.badge()))
 }
 
 func (v *Viewer) row(it item) ui.Row {
@@ -101,9 +109,7 @@ func (v *Viewer) row(it item) ui.Row {
 	if it.Destructive && v.drawn.listWidth < roomForLongBadges {
 		row.Badge = theme.Bad.Render("write")
 	}
-	if v.Badge != nil {
-		row.Badge = cmp.Or(v.Badge(it.Tool), row.Badge)
-	}
+	row.Badge = v.badge(it, row.Badge)
 	if v.server != nil && !v.server.allowed(it.Name) {
 		row.Badge = theme.Muted.Render(theme.Stopped+" ") + row.Badge
 	}

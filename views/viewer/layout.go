@@ -165,14 +165,14 @@ func (v *Viewer) overCards(width, height int) string {
 		}
 		v.drawn.formY = 2 + len(intro)
 		body := strings.Join(append(intro, v.form.View(inner, height-2-len(intro))), "\n")
-		return ui.Box{Title: v.form.item.heading(), Focused: true}.Render(body, width, min(ui.Height(body)+2, height))
+		return ui.Box{Title: v.heading(v.form.item), Focused: true}.Render(body, width, min(ui.Height(body)+2, height))
 	}
 	it, ok := v.list().Selected()
 	if !ok || v.focus == onPane && height < roomy {
 		return ""
 	}
 	about := v.about(it, inner)
-	lines := slices.Concat([]string{it.heading()}, about.purpose, about.fields)
+	lines := slices.Concat([]string{v.heading(it)}, about.purpose, about.fields)
 	if len(v.calls.all) == 0 {
 		hints := ui.Hint("enter", it.invitation()) + "   " + ui.Hint("i", "definition")
 		lines = slices.Concat([]string{""}, clip(lines, height-3, inner), []string{"", hints})

@@ -117,10 +117,10 @@ func (v *Viewer) list() *ui.List[item] { return &v.lists[v.kind] }
 
 // focused is the widget that takes what no key of the viewer's does.
 func (v *Viewer) focused() ui.Widget {
-	switch {
-	case v.focus == onList:
+	switch v.focus {
+	case onList:
 		return v.list()
-	case v.focus == onForm:
+	case onForm:
 		return v.form
 	}
 	return v.paneWidget()
