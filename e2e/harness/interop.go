@@ -13,15 +13,12 @@ import (
 	"patchbay/store/vault"
 )
 
-// AllClients is the variable that adds Gemini CLI, OpenCode and OpenClaw to the interop suite.
-const AllClients = "PATCHBAY_INTEROP_ALL_CLIENTS"
-
 var installed = cmp.Or(os.Getenv("PATCHBAY_INTEROP"), filepath.Join(cacheDir, "patchbay-interop"))
 
 // npmPrograms says where the packages put programs whose launcher an install script would have made.
 var npmPrograms = map[string]string{
 	"claude":   "clients/node_modules/@anthropic-ai/claude-code-linux-%s/claude",
-	"opencode": "more-clients/node_modules/opencode-linux-%s/bin/opencode",
+	"opencode": "clients/node_modules/opencode-linux-%s/bin/opencode",
 }
 
 // Installed returns the path of a program that e2e/interop/install put in place: node, goreleaser,

@@ -62,6 +62,9 @@ func row(c model.AgentClient) ui.Row {
 		r.Mark, r.Badge = theme.Failed(""), theme.Bad.Render("needs repair")
 	case c.Secrets > 0:
 		r.Mark, r.Badge = theme.Attention(""), theme.Warn.Render(plain.Count(c.Secrets, "secret")+" in clear")
+		if c.Connected {
+			r.Note = c.State()
+		}
 	case c.Connected:
 		r.Mark = theme.Done("")
 	}
@@ -156,5 +159,5 @@ func (s *Screen) undo() {
 }
 
 func (s *Screen) tell(title string, paragraphs ...string) {
-	s.Choose(title, plain.Text(ui.Sections(paragraphs...)), nav.Choice{Key: "o", Label: "OK"})
+	s.Choose(title, plain.Text(ui.Sections(paragraphs...)), nav.Choice{Key: "c", Label: "Close"})
 }

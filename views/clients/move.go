@@ -99,12 +99,28 @@ func (m *move) Keys() []ui.Key {
 }
 
 func (m *move) render(width int) string {
+	const sideBySide, gap = 120, 3
 	switch {
 	case m.report == nil:
 		return ""
 	case m.err != nil:
-		return ui.Problem(m.err, width)
+		return "\n" + ui.Problem(m.err, width)
+	case !m.report.DryRun || m.report.Diff == "":
+		return "\n" + m.summary(width)
 	}
+	diff := func(width int) string {
+		return ui.Section("Changes to the configs", ui.Diff(plain.Text(m.report.Diff), width))
+	}
+	if width < sideBySide {
+		return "\n" + ui.Sections(m.summary(width), diff(width))
+	}
+	half := (width - gap) / 2
+	left, right := m.summary(half), diff(half)
+	height := max(ui.Height(left), ui.Height(right))
+	return "\n" + ui.Beside(ui.Fit(left, half, height), gap, ui.Fit(right, half, height))
+}
+
+func (m *move) summary(width int) string {
 	parts := []string{m.headline(width)}
 	for _, failure := range m.report.Errors {
 		parts = append(parts, ui.Problem(errors.New(failure), width))
@@ -120,9 +136,6 @@ func (m *move) render(width int) string {
 	if roles != nil {
 		parts = append(parts, ui.Section("Roles", ui.Facts(width, roles...)))
 	}
-	if m.report.DryRun && m.report.Diff != "" {
-		parts = append(parts, ui.Section("Changes to the configs", ui.Diff(plain.Text(m.report.Diff), width)))
-	}
 	return ui.Sections(parts...)
 }
 
@@ -136,7 +149,7 @@ func (m *move) headline(width int) string {
 		title, text = "Nothing to move", "No agent client has servers of its own."
 	case m.report.DryRun && m.request.Move:
 		title = "Move " + moved + " behind the gateway, and " + keys + " to the vault"
-		text = "Each client keeps exactly the servers that it has. One that does not start stays where it is, and the move can be undone. The diff is below."
+		text = "Each client keeps exactly the servers that it has. One that does not start stays where it is, and the move can be undone."
 	case m.report.DryRun:
 		title, text = "Import "+imported+" and "+keys, "The clients' configs stay as they are, secrets included."
 	case m.request.Move:
@@ -149,6 +162,10 @@ func (m *move) headline(width int) string {
 
 // servers gives a section for each config.
 func (m *move) servers(width int) (sections []string) {
+	var nameWidth int
+	for _, server := range m.report.Servers {
+		nameWidth = min(max(nameWidth, ui.Width(plain.Line(server.Name))), width/3)
+	}
 	for rest := m.report.Servers; len(rest) > 0; {
 		end := slices.IndexFunc(rest, func(s model.ImportedServer) bool { return s.Source != rest[0].Source })
 		if end < 0 {
@@ -162,9 +179,10 @@ func (m *move) servers(width int) (sections []string) {
 			} else if m.report.DryRun {
 				mark = theme.Accent.Render(theme.Dot)
 			}
-			lines = append(lines, ui.Hang(mark+" ", plain.Line(server.Name)+"  "+theme.Muted.Render(plain.Line(server.Summary(m.report.DryRun))), width))
+			name := mark + " " + ui.Pad(plain.Cut(plain.Line(server.Name), nameWidth), nameWidth) + "  "
+			lines = append(lines, ui.Hang(name, theme.Muted.Render(plain.Line(server.Summary(m.report.DryRun))), width))
 			for _, remark := range server.Remarks(m.request.Move) {
-				lines = append(lines, ui.Hang("  ", theme.Warn.Render(plain.Line(remark)), width))
+				lines = append(lines, ui.Hang(ui.Pad("", ui.Width(name)), theme.Warn.Render(plain.Line(remark)), width))
 			}
 		}
 		sections, rest = append(sections, ui.Section(plain.Cut(plain.Line(rest[0].Source), width), ui.Lines(lines...))), rest[end:]

@@ -1,0 +1,168 @@
+package clients
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+func TestMoveAndUndo(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	before := map[string]string{
+		claudeFile: "{\r\n\t\"numStartups\": 3,\r\n\t\"mcpServers\": {\r\n\t\t" + withToken("a", "canary-41") + ",\r\n\t\t\"gone\": {\"command\": \"no-such-program\"}\r\n\t}\r\n}",
+		codexFile:  "# mine\n[mcp_servers.b]\ncommand = 'server' # why\n\n[mcp_servers.off]\ncommand = 'server'\nargs = ['-banner']\nenabled = false\n",
+	}
+	for file, text := range before {
+		u.Write(file, text)
+	}
+	contains(t, u.OK("clients", "import", "--move", "--dry-run"), `-    "SERVICE_TOKEN": "[patchbay:SERVICE_TOKEN]"`, "+[mcp_servers.patchbay]")
+	if text := u.OK("mcp", "list") + u.OK("roles", "list"); strings.Contains(text, "gone") || strings.Contains(text, "codex") || u.Read(codexFile) != before[codexFile] {
+		t.Errorf("a dry run changed something:\n%s", text)
+	}
+
+	r := u.importing("--move")
+	r.stays("claude-code", "gone", "no-such-program")
+	r.stays("codex", "off", "turned off")
+	u.has(claudeFile, "mcpServers", "gone", "patchbay")
+	u.gives(claudeFile, "mcpServers", "a")
+	u.nowhere("canary-41")
+	same(t, u.ask(u.get(claudeFile, "mcpServers.patchbay"), "a__env", "SERVICE_TOKEN"), "canary-41")
+
+	u.OK("clients", "undo")
+	for file, text := range before {
+		same(t, u.Read(file), text)
+	}
+	contains(t, u.Run("clients", "undo").Stderr, "no move to undo")
+}
+
+func TestEachSetOfServersGetsItsOwnRole(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const gemini = "~/.gemini/settings.json"
+	u.servers(claudeFile, named("a")+","+named("b"))
+	u.servers(cursorFile, named("a"))
+	u.servers(gemini, named("a"))
+	u.importing("--move", "--role", "assistant")
+	u.gives(claudeFile, "mcpServers", "a", "b")
+	u.gives(cursorFile, "mcpServers", "a")
+	same(t, u.get(gemini, "mcpServers.patchbay.args").Raw, u.get(cursorFile, "mcpServers.patchbay.args").Raw)
+
+	// A server added later joins its own client only, and moves are undone one by one.
+	u.Write(cursorFile, strings.Replace(u.Read(cursorFile), `"patchbay": {`, named("c")+`, "patchbay": {`, 1))
+	u.importing("--move")
+	u.gives(cursorFile, "mcpServers", "a", "c")
+	u.gives(gemini, "mcpServers", "a")
+	u.OK("clients", "undo")
+	u.gives(cursorFile, "mcpServers", "a")
+	u.OK("clients", "undo")
+	u.has(cursorFile, "mcpServers", "c", "a")
+}
+
+func TestEachProjectKeepsExactlyWhatItHad(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	more, fewer, own, plain := u.Mkdir("more"), u.Mkdir("fewer"), u.Mkdir("own"), u.Mkdir("plain")
+	u.Write(claudeFile, `{"mcpServers": {`+named("a")+`,`+named("b")+`}, "projects": {
+		"`+more+`": {"mcpServers": {`+named("c")+`}},
+		"`+fewer+`": {"disabledMcpServers": ["b"]},
+		"`+own+`": {"mcpServers": {"b": {"command": "server"}}},
+		"`+plain+`": {"mcpServers": {}},
+		"`+u.Path("deleted")+`": {"mcpServers": {`+named("d")+`}}}}`)
+	u.servers("more/.mcp.json", named("unapproved"))
+	r := u.importing("--move")
+	r.stays("claude-code", "d", "is gone")
+	r.stays("claude-code", "unapproved", "not approved")
+	scope := func(dir string) string { return "projects." + gjson.Escape(dir) + ".mcpServers" }
+	u.gives(claudeFile, "mcpServers", "a", "b")
+	u.gives(claudeFile, scope(more), "a", "b", "c")
+	u.gives(claudeFile, scope(fewer), "a")
+	u.gives(claudeFile, scope(own), "a", "b-claude-code-own")
+	same(t, u.get(claudeFile, scope(plain)).Raw, "{}")
+}
+
+func TestAConfigTrackedByGitIsRewrittenOnlyWhenNamed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const shared = "work/.cursor/mcp.json"
+	u.servers(cursorFile, named("a")+","+named("overridden"))
+	u.servers(shared, named("b")+`, "overridden": {"command": "server"}`)
+	u.git(u.Work, "init", "-q")
+	u.git(u.Work, "add", ".")
+	before := u.Read(shared)
+	r := u.importing("--move")
+	r.stays("cursor", "b", "git tracks")
+	// Behind the user's gateway it would reach the project, which overrides it today.
+	r.stays("cursor", "overridden", "would need an entry of its own")
+	same(t, u.Read(shared), before)
+
+	r = u.importing("--move", "--file", ".cursor/mcp.json")
+	r.stays("cursor", "overridden", "the project would get the server of that name")
+	u.gives(shared, "mcpServers", "a", "b")
+}
+
+func TestALinkedConfigStaysALink(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	target := u.servers("dotfiles/claude.json", named("a"))
+	if err := os.Symlink(target, u.Path(claudeFile)); err != nil {
+		t.Fatal(err)
+	}
+	u.git(u.Path("dotfiles"), "init", "-q")
+	u.git(u.Path("dotfiles"), "add", ".")
+	u.importing("--move").stays("claude-code", "a", "git tracks")
+	u.importing("--move", "--file", target).moves("claude-code", "a")
+	if link, _ := os.Readlink(u.Path(claudeFile)); link != target {
+		t.Errorf("the link is now %q", link)
+	}
+	u.has(target, "mcpServers", "patchbay")
+}
+
+func TestAServerThatARuleNamesStays(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.servers(claudeFile, named("denied")+","+named("asked")+","+named("free"))
+	u.Write("~/.claude/settings.json", `{"permissions": {"allow": ["mcp__free"], "deny": ["mcp__denied__crash"]}}`)
+	u.Write("work/.claude/settings.local.json", `{"permissions": {"ask": ["mcp__asked"]}}`)
+	r := u.importing("--move")
+	r.stays("claude-code", "denied", "mcp__denied__crash in ~/.claude/settings.json")
+	r.stays("claude-code", "asked", "mcp__asked")
+	u.gives(claudeFile, "mcpServers", "free")
+}
+
+func TestAnEntryThatIsLimitedTakesNoMore(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.servers(cursorFile, named("a"))
+	u.OK("clients", "connect", "cursor", "--read-only")
+	u.importing("--move").stays("cursor", "a", "read only")
+	u.OK("clients", "connect", "cursor", "--compact")
+	u.importing("--move")
+	u.gives(cursorFile, "mcpServers", "a", "notes")
+	contains(t, u.Read(cursorFile), "--compact")
+}
+
+func TestEditsInTheMeantimeAreKept(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	// This server edits the config as it starts, which is after the move has read it.
+	u.Script("editing", `sed -i.old "$1" '`+u.Path(claudeFile)+`'; rm '`+u.Path(claudeFile)+`.old'; exec server`)
+	u.Write(claudeFile, `{"tips": 1, "mcpServers": {"a": {"command": "editing", "args": ["s/: 1,/: 2,/"]}, `+named("b")+`}}`)
+	u.importing("--move").moves("claude-code", "a", "b")
+	same(t, u.get(claudeFile, "tips").Raw, "2")
+
+	u.Write(claudeFile, strings.Replace(u.Read(claudeFile), `2, "mcpServers": {`, `3, "mcpServers": {"b": {"command": "newer"}, `, 1))
+	contains(t, u.OK("clients", "undo"), "put back a", "b was changed after the move")
+	u.has(claudeFile, "mcpServers", "b", "a")
+	same(t, u.get(claudeFile, "[tips,mcpServers.b.command]").Raw, `[3,"newer"]`)
+
+	// An edit of an entry that is about to go calls that file's move off.
+	u.Write(claudeFile, `{"mcpServers": {"c": {"command": "editing", "args": ["s/[f]irst/second/", "first"]}}}`)
+	u.importing("--move").stays("claude-code", "c", "meanwhile")
+	u.has(claudeFile, "mcpServers", "c")
+	if roles := u.OK("roles", "list"); strings.Contains(roles, "claude-code-2") {
+		t.Errorf("an unused role was left:\n%s", roles)
+	}
+}
