@@ -39,10 +39,11 @@ type server struct {
 	log     logView
 	wire    wireView
 
-	post     func(func())
-	mu       sync.Mutex // guards what waits for the next frame
-	lines    []logLine
-	messages []wireMessage
+	post                    func(func())
+	mu                      sync.Mutex // guards what waits for the next frame
+	lines                   []logLine
+	messages                []wireMessage
+	linesSeen, messagesSeen int
 }
 
 // Connector makes a viewer that starts a connector, and stops it on leaving.

@@ -37,15 +37,15 @@ func (s *server) queue(add func()) {
 func (s *server) deliver() {
 	s.mu.Lock()
 	lines, messages := s.lines, s.messages
-	s.lines, s.messages = nil, nil
+	s.lines, s.messages, s.log.total = nil, nil, s.linesSeen
 	s.mu.Unlock()
-	s.log.add(lines)
+	s.log.lines = newest(append(s.log.lines, lines...), keptLines)
 	s.wire.add(messages)
 }
 
 func (s *server) addLine(style theme.Style, text string) {
 	line := logLine{at: time.Now(), style: style, text: strings.Clone(text[:min(len(text), longestLine)])}
-	s.queue(func() { s.lines = newest(append(s.lines, line), keptLines) })
+	s.queue(func() { s.lines, s.linesSeen = newest(append(s.lines, line), keptLines), s.linesSeen+1 })
 }
 
 func (s *server) addMessage(sent bool, message []byte) {
@@ -62,7 +62,11 @@ func (s *server) addMessage(sent bool, message []byte) {
 			m.gist = string(body[:min(len(body), 300)])
 		}
 	}
-	s.queue(func() { s.messages = newest(append(s.messages, m), keptMessages) })
+	s.queue(func() {
+		s.messagesSeen++
+		m.number = s.messagesSeen
+		s.messages = newest(append(s.messages, m), keptMessages)
+	})
 }
 
 type logLine struct {
@@ -82,10 +86,6 @@ type logView struct {
 }
 
 func (l *logView) init() { l.text = ui.Text{Render: l.render, Follow: true} }
-
-func (l *logView) add(lines []logLine) {
-	l.lines, l.total = newest(append(l.lines, lines...), keptLines), l.total+len(lines)
-}
 
 func (l *logView) render(width int) string {
 	if len(l.lines) == 0 {
@@ -164,8 +164,7 @@ func (w *wireView) add(messages []wireMessage) {
 	follow := w.list.Query() == "" && (!ok || selected.number == w.total)
 	all := w.list.Items()
 	for _, m := range messages {
-		w.total++
-		m.number = w.total
+		w.total = m.number
 		for at := len(all) - 1; at >= 0 && m.method == "" && m.answers == ""; at-- {
 			if all[at].id == m.id && all[at].sent != m.sent {
 				m.answers = all[at].method
