@@ -40,8 +40,8 @@ func IsLocal(repo string) bool {
 // locate reads owner/repo[/path] (with github.com/ in front or not), an https:// or file:// URL, or an absolute path.
 func locate(repo, dir string) (location, error) {
 	repo = strings.TrimSpace(repo)
-	bad := func(why string) (location, error) {
-		return location{}, model.Errorf(model.BadRequest, "%s", why).WithFix("give owner/repo[/path], an https:// or file:// URL, or a folder that starts with . / or ~")
+	bad := func(why string) error {
+		return model.Errorf(model.BadRequest, "%s", why).WithFix("give owner/repo[/path], an https:// or file:// URL, or a folder that starts with . / or ~")
 	}
 	var at location
 	onGitHub := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(repo, "https://"), "www."), "github.com/")
@@ -51,16 +51,16 @@ func locate(repo, dir string) (location, error) {
 	case strings.HasPrefix(repo, "file:///"):
 		at.address = repo
 	case strings.Contains(repo, "@"):
-		return bad("a repository's address may hold no user name or token")
+		return location{}, bad("a repository's address may hold no user name or token")
 	case strings.HasPrefix(repo, "https://") && !strings.HasSuffix(repo, "github.com/"+onGitHub):
 		if address, err := url.Parse(repo); err != nil || address.Hostname() == "" {
-			return bad("the repository's address is not a URL")
+			return location{}, bad("the repository's address is not a URL")
 		}
 		at.address = repo
 	default:
 		parts := strings.Split(strings.Trim(onGitHub, "/"), "/")
 		if len(parts) < 2 || !githubName().MatchString(parts[0]+"/"+parts[1]) {
-			return bad("that is not a repository")
+			return location{}, bad("that is not a repository")
 		}
 		host := strings.TrimRight(cmp.Or(home.Getenv("PATCHBAY_GITHUB_URL"), "https://github.com"), "/")
 		at.address = host + "/" + parts[0] + "/" + strings.TrimSuffix(parts[1], ".git")
