@@ -25,6 +25,8 @@ const (
 	DefaultRole = "assistant"
 	// NoTools is the only item of a tools list that allows nothing, since an empty one allows all.
 	NoTools = "(none)"
+	// StatePlaceholder at the start of an env value means patchbay's state folder.
+	StatePlaceholder = "{state}"
 	// SelfCommand as an entry's command means this binary, wherever it is installed.
 	SelfCommand = "patchbay"
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,7 +72,11 @@ func configureStdio(config *mcp.Config, server model.Server, dir string, keys va
 		}
 	}
 	for name, text := range server.Env {
-		spec.Env.Set(name, keys.expand(text))
+		value, err := inStateFolder(text)
+		if err != nil {
+			return err
+		}
+		spec.Env.Set(name, keys.expand(value))
 	}
 	for _, name := range server.EnvKeys {
 		spec.Env.Set(name, keys[name])
@@ -84,6 +89,19 @@ func configureStdio(config *mcp.Config, server model.Server, dir string, keys va
 	config.Command = spec
 	config.Host.NoRoots = endsWithFolder(server.Args)
 	return nil
+}
+
+// inStateFolder resolves a leading {state}, which lets a shared org give a server a place for each user's data.
+func inStateFolder(text string) (string, error) {
+	rest, found := strings.CutPrefix(text, model.StatePlaceholder)
+	if !found {
+		return text, nil
+	}
+	dirs, err := home.Find()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dirs.State, rest), os.MkdirAll(dirs.State, 0o700)
 }
 
 // endsWithFolder spots a server such as Filesystem that was told which folders it may touch.

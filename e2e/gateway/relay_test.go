@@ -186,9 +186,10 @@ func TestServersRunWhereTheClientIsWithOnlyTheirOwnKeys(t *testing.T) {
 	const secret = `s3cret-"value"/with+marks`
 	h.OK("keys", "set", "WORK_TOKEN", secret)
 	h.Env["OTHER_TOKEN"] = "must-not-be-inherited"
-	add(t, h, "s", "--env=API=Bearer ${WORK_TOKEN}")
+	add(t, h, "s", "--env=API=Bearer ${WORK_TOKEN}", "--env=DATA={state}/s.json")
 	c := serve(t, h, legacy)
 	equal(t, "folder", textOf(c.call("s__env", "")), h.Work)
+	equal(t, "state folder", textOf(c.call("s__env", `{"name":"DATA"}`)), h.State+"/s.json")
 	equal(t, "masked", textOf(c.call("s__env", `{"name":"API"}`)), "Bearer [patchbay:WORK_TOKEN]")
 	for name := range h.Env {
 		if strings.HasPrefix(name, "PATCHBAY_VAULT") || name == "OTHER_TOKEN" {
