@@ -48,6 +48,7 @@ type PluginCheck struct {
 	Detail  string `json:"detail,omitempty"`
 	Running bool   `json:"-"` // its probe has not answered yet
 	Unsure  bool   `json:"-"` // its probe gave no verdict
+	Broken  bool   `json:"-"` // it failed, where any other check that is not OK is only not set up
 }
 
 // PluginAction is a next step: an address to open, a path of the management API, or a command to copy.

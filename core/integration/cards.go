@@ -41,7 +41,10 @@ func (s survey) plugins() []model.Plugin {
 func (s survey) check(label string, id probeID, trusting bool) model.PluginCheck {
 	f, done := s.found[id]
 	unsure := f.verdict == notChecked
-	return model.PluginCheck{Label: label, OK: f.verdict == passed || unsure && trusting, Detail: plain.Line(f.detail), Running: !done, Unsure: unsure}
+	return model.PluginCheck{
+		Label: label, OK: f.verdict == passed || unsure && trusting, Detail: plain.Line(f.detail),
+		Running: !done, Unsure: unsure, Broken: done && f.verdict == failed,
+	}
 }
 
 func (s survey) state(checks []model.PluginCheck, keyNames []string, actions []model.PluginAction, brings model.Brings) model.PluginState {
@@ -100,6 +103,7 @@ func (s survey) higgsfieldAccount() model.PluginMode {
 	server := model.PluginCheck{Label: "MCP reachable", Running: login.Running}
 	if reach := s.found[higgsfieldLogin].reach; login.OK {
 		server.OK, server.Detail, server.Running = reach == model.ReachOK, string(reach), reach == ""
+		server.Broken = !server.OK && !server.Running
 	}
 	ids := []string{plugin.HiggsfieldID}
 	return model.PluginMode{
@@ -175,7 +179,7 @@ func (s survey) typeSafe() model.Plugin {
 	}
 	switch llm := s.models.DecidingLLM(); {
 	case s.modelsErr != nil:
-		decides.Detail = plain.Line(s.modelsErr.Error())
+		decides.Detail, decides.Broken = plain.Line(s.modelsErr.Error()), true
 	case llm != "":
 		decides.Detail = plain.Line(llm) + " decides instead"
 	case !decides.OK:

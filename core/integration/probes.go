@@ -47,6 +47,7 @@ type verdict int
 
 const (
 	failed verdict = iota
+	notSetUp
 	passed
 	notChecked
 )
@@ -86,7 +87,7 @@ func (b *Board) keyProbe(id probeID, name string, try func(ctx context.Context, 
 		case err != nil:
 			report(finding{verdict: notChecked, detail: "not checked: " + err.Error()})
 		case len(secrets) == 0:
-			report(finding{detail: "no key"})
+			report(finding{verdict: notSetUp, detail: "no key"})
 		default:
 			report(try(ctx, secrets[0].Value))
 		}
@@ -96,7 +97,7 @@ func (b *Board) keyProbe(id probeID, name string, try func(ctx context.Context, 
 func findGH(_ context.Context, report func(finding)) {
 	path, err := proc.LookPath("gh", proc.MinimalEnv(), "")
 	if err != nil {
-		report(finding{detail: "not found"})
+		report(finding{verdict: notSetUp, detail: "not found"})
 		return
 	}
 	report(finding{verdict: passed, detail: path})
@@ -105,7 +106,7 @@ func findGH(_ context.Context, report func(finding)) {
 func findHiggsfield(ctx context.Context, report func(finding)) {
 	switch version, err := higgsfield.Version(ctx); {
 	case model.Is(err, model.NoCLI):
-		report(finding{detail: "not found"})
+		report(finding{verdict: notSetUp, detail: "not found"})
 	case err != nil:
 		report(finding{detail: err.Error()})
 	default:

@@ -43,11 +43,12 @@ func (t *Tab) actions(p model.Plugin) []ui.Key {
 	}
 	if p.Mode != nil {
 		offered = slices.Concat(p.Modes[0].Actions, p.Modes[1].Actions)
-		all = append(all, ui.Bind("m", "mode", func() { t.switchMode(p.Mode.Configured) }).As("Switch the mode"))
+		all = append(all, ui.Bind("m", "mode", func() { t.switchMode(p.Mode.Configured) }).As("switch the mode"))
 	} else {
-		all = append(all, setKey(flows.KnownKey(p.Keys[0].Name)).As("Set the key"))
+		all = append(all, setKey(flows.KnownKey(p.Keys[0].Name)).As("set the key"))
 	}
 	for _, action := range offered {
+		action.Label = hint(action)
 		var key ui.Key
 		switch action.ID {
 		case integration.ActionLogin:
@@ -65,12 +66,23 @@ func (t *Tab) actions(p model.Plugin) []ui.Key {
 		all = append(all, key.As(action.Label))
 	}
 	if len(p.Brings.Connectors)+len(p.Brings.Skills) > 0 {
-		all = append(all, ui.Bind("a", "add", func() { t.bring(p) }).As("Add what it brings"))
+		all = append(all, ui.Bind("a", "add", func() { t.bring(p) }).As("add what it brings"))
 	}
 	if p.ID == plugin.HiggsfieldID {
-		all = append(all, ui.Bind("t", "test", t.testTools).As("Test the API tools"))
+		all = append(all, ui.Bind("t", "test", t.testTools).As("test the API tools"))
 	}
 	return append(all, links...)
+}
+
+// hint words an action as the app's other keys are: a verb first, in lower case.
+func hint(action model.PluginAction) string {
+	switch {
+	case action.ID == "docs":
+		return "open " + action.Label
+	case action.Command != "":
+		return "copy " + strings.ToLower(action.Label)
+	}
+	return strings.ToLower(action.Label[:1]) + action.Label[1:]
 }
 
 func (t *Tab) link(action model.PluginAction) ui.Key {

@@ -65,12 +65,14 @@ func mode(m model.PluginMode, width int) string {
 func checks(all []model.PluginCheck, width int) string {
 	lines := make([]string, len(all))
 	for i, check := range all {
-		mark, detail := theme.Failed(""), theme.Muted.Render(check.Detail)
+		mark, detail := theme.Muted.Render(theme.Ring), theme.Muted.Render(check.Detail)
 		switch {
 		case check.Running:
 			mark = theme.Spinner()
 		case check.Unsure:
 			mark = theme.Warn.Render("?")
+		case check.Broken:
+			mark = theme.Failed("")
 		case check.OK:
 			mark = theme.Done("")
 		}

@@ -49,7 +49,7 @@ func open(t *testing.T) (*navtest.App, *org.Org) {
 
 func TestSettingUpHiggsfield(t *testing.T) {
 	app, o := open(t)
-	app.See("mode auto → none", "1.1.26", "checking").CheckSizes()
+	app.See("mode auto → none", "1.1.26", "✗ Logged in", "checking").CheckSizes()
 
 	app.Press("s").See("https://login.example/a").CheckSizes()
 	if err := os.WriteFile(filepath.Join(os.Getenv("HOME"), "approved"), nil, 0o600); err != nil {
@@ -71,6 +71,6 @@ func TestSettingUpHiggsfield(t *testing.T) {
 
 func TestTypeSafeActions(t *testing.T) {
 	app, _ := open(t)
-	app.Click("TypeSafe").See("tiers.decision is not set").Press("u").See("jev-latest", "Stop routing requests").CheckSizes()
-	app.Press("enter").Type("stop").Press("enter").See("routing.jev is false", "Route requests with Jev")
+	app.Click("TypeSafe").See("○ Jev decides", "tiers.decision is not set").Press("u").See("jev-latest", "stop routing requests").CheckSizes()
+	app.Press("enter").Type("stop").Press("enter").See("routing.jev is false", "route requests with Jev")
 }
