@@ -83,7 +83,7 @@ var styles = [...]codes{
 	Match:       {[3]string{"4;35", "4;38;" + pinkDark, "4;38;" + pinkLight}, "24;39"},
 	Emphasis:    {[3]string{"3", "3", "3"}, "23"},
 	Cursor:      {[3]string{"7", "7", "7"}, "27"},
-	Selected:    {[3]string{"", "48;5;236", "48;2;238;234;253"}, "49"},
+	Selected:    {[3]string{"", "48;5;236", "48;5;255"}, "49"},
 	Button:      {[3]string{"1;7;35", "1;38;" + inkDark + ";48;" + violetDark, "1;38;" + inkLight + ";48;" + violetLight}, "22;27;39;49"},
 	Danger:      {[3]string{"1;7;31", "1;38;" + inkDark + ";48;" + redDark, "1;38;" + inkLight + ";48;" + redLight}, "22;27;39;49"},
 	JSONKey:     {[3]string{"36", "38;" + blueDark, "38;" + blueLight}, "39"},

@@ -89,10 +89,21 @@ func join(parts []string, separator string) string {
 }
 
 // Center puts a block in the middle of an area, a little above it, where the eye looks.
+// Lines that begin with a Hint share one left edge, so that their keys line up.
 func Center(text string, width, height int) string {
-	lines := strings.Split(text, "\n")
+	hintStart, _, _ := strings.Cut(Hint("\x00", ""), "\x00")
+	lines, hints := strings.Split(text, "\n"), 0
+	for _, line := range lines {
+		if strings.HasPrefix(line, hintStart) {
+			hints = max(hints, Width(line))
+		}
+	}
 	for i, line := range lines {
-		lines[i] = spaces((width-Width(line))/2) + line
+		size := Width(line)
+		if strings.HasPrefix(line, hintStart) {
+			size = hints
+		}
+		lines[i] = spaces((width-size)/2) + line
 	}
 	return Fit(strings.Repeat("\n", max(height-len(lines), 0)*2/5)+strings.Join(lines, "\n"), width, height)
 }

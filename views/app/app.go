@@ -24,7 +24,7 @@ const frameRate = 120
 // headStart is how long the first frame has the processor and the disk to itself.
 const headStart = 50 * time.Millisecond
 
-var order = []string{"Connectors", "Discover", "Connections", "Roles", "Skills", "Plugins", "Keys", "Activity", "Clients"}
+var order = []string{"Connectors", "Discover", "Connections", "Roles", "Skills", "Plugins", "Keys", "Activity"}
 
 type tabMaker struct {
 	title string

@@ -111,7 +111,7 @@ func (t *Tab) Keys() []ui.Key {
 	if selected.problem != nil {
 		edit = t.list.On("e enter", "edit the file", editFile)
 	}
-	keys := []ui.Key{on("enter", "open", func(it item) { t.Push(viewer.Connector(t.org, it.ID)) })}
+	keys := []ui.Key{on("enter", "open", func(it item) { t.Push(viewer.Connector(t.org, it.ID)) }).As("start it and try its tools")}
 	if err := t.trouble(selected); err != nil {
 		keys = append(keys, flows.Fix(t, t.org, selected.ID, err, test))
 	}
@@ -121,7 +121,7 @@ func (t *Tab) Keys() []ui.Key {
 			flows.Replace(&t.Page, t.org, it.Connector, func() { t.Toast("Moved to the vault") })
 		}).Unless(known.secrets == 0, "its file holds no secret")),
 		ui.Bind("a", "add", t.add).As("add a connector").Global(),
-		on("t", "test", func(item) { test() }),
+		on("t", "test", func(item) { test() }).As("test it"),
 		ui.Bind("T", "test all", t.testAll).As("test all connectors").Global(),
 		approved(on("w", "tools", func(it item) { t.Push(flows.Tools(t.org, it.ID)) })).As("choose its tools"),
 		on("g", "roles", func(it item) { t.Push(flows.Roles(t.org, it.ID)) }).As("give it to roles"),

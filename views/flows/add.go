@@ -61,11 +61,10 @@ func (w *entryWizard) askKey(on *nav.Page, i int) {
 		w.askKey(on, i+1)
 	}
 	own := discover.KeyName(w.entry, key.Name, w.answers.ID)
-	var saved []string
 	nav.Wait(on, "Looking for keys", func(context.Context) ([]string, error) {
 		return slices.DeleteFunc(slices.Compact([]string{own, key.Name}), func(name string) bool { return !w.org.Keys.Present(name) }), nil
-	}, func(present []string, _ error) {
-		if saved = present; len(saved) == 0 {
+	}, func(saved []string, _ error) {
+		if len(saved) == 0 {
 			w.askValue(key, own, false, answer)
 			return
 		}

@@ -181,7 +181,7 @@ func (s *toolsScreen) Status(width int) string {
 	sum := ui.Dotted(kinds, theme.Muted.Render(plain.Tokens(s.tally.tokens)))
 	every := ui.Checkbox(s.every) + " " + ui.Hint("f", "every tool, future ones too")
 	if ui.Width(sum+every)+5 > width {
-		return "  " + every + "\n  " + sum
+		return "  " + sum + "\n  " + every
 	}
 	return ui.Spread("  "+sum, every, width)
 }

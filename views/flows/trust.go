@@ -60,9 +60,9 @@ func (s *trustScreen) render(width int) string {
 
 func (s *trustScreen) Keys() []ui.Key {
 	changes := plain.Count(len(s.changes), "change")
-	if below := s.text.More(); below != "" {
+	if s.text.More() != "" {
 		return []ui.Key{
-			ui.Bind("space enter", "read on", func() { s.text.Page() }),
+			ui.Bind("space enter", "read on", s.text.Page),
 			ui.Bind("y", "trust "+changes, nil).Unless(true, "read to the end first"),
 		}
 	}

@@ -129,6 +129,7 @@ func row(k key) ui.Row {
 func (t *Tab) detail(k key, width int) string {
 	known := flows.KnownKey(k.Name)
 	var place, next, problem string
+	value := cmp.Or(k.Masked, "hidden")
 	switch {
 	case k.Source == model.FromEnv:
 		place, next = "the environment", ui.Hint("enter", "saves a value in the vault, which then wins")
@@ -139,7 +140,7 @@ func (t *Tab) detail(k key, width int) string {
 	case k.Set:
 		place = t.view.place
 	default:
-		next = ui.Hint("enter", "sets it")
+		value, next = theme.Muted.Render("not set"), ui.Hint("enter", "sets it")
 	}
 	about := cmp.Or(known.Description, k.Description)
 	if about == "custom" {
@@ -148,7 +149,7 @@ func (t *Tab) detail(k key, width int) string {
 	return ui.Sections(
 		ui.Wrap(plain.Line(about), width),
 		ui.Facts(width,
-			"Value", cmp.Or(k.Masked, map[bool]string{true: "hidden", false: theme.Muted.Render("not set")}[k.Set]),
+			"Value", value,
 			"Kept in", plain.Line(place),
 			"Used by", plain.Line(strings.Join(k.users, ", ")),
 			"Get it", theme.Link.Render(known.SignupURL)),
@@ -160,11 +161,11 @@ func (t *Tab) Keys() []ui.Key {
 	selected, _ := t.list.Selected()
 	page := flows.KnownKey(selected.Name).SignupURL
 	return []ui.Key{
-		t.list.On("enter e", "set", func(k key) { flows.SetKey(t, t.org, flows.KnownKey(k.Name), nil) }),
+		t.list.On("enter e", "set", func(k key) { flows.SetKey(t, t.org, flows.KnownKey(k.Name), nil) }).As("set its value"),
 		ui.Bind("u", "unlock", func() { t.Run("Opening the vault", t.org.Keys.Ready, nil) }).Unless(t.view.closed == nil, "the vault is not locked"),
 		ui.Bind("a", "add", t.add).As("add a key").Global(),
 		t.list.On("d", "remove", t.remove).Unless(selected.Source != model.FromVault, "this key is not in the vault"),
-		ui.Bind("o", "get it", func() { t.Browse(page) }).Unless(page == "", "no page is known for this key"),
+		ui.Bind("o", "get it", func() { t.Browse(page) }).As("open the page that gives it").Unless(page == "", "no page is known for this key"),
 		ui.Bind("i", "import keys", t.importFile).Global(),
 	}
 }

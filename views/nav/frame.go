@@ -48,6 +48,9 @@ func (h *Host) frame() string {
 	height := h.height - headHeight - footHeight - ui.Height(offer)
 	base := h.base()
 	trail := h.trail(width)
+	if _, isForm := base.page().Body.(*ui.Form); isForm && trail != "" && base.Header(width) == "" {
+		trail += "\n"
+	}
 	h.drawn.bodyX, h.drawn.bodyY = margin, headHeight+ui.Height(trail)
 	body := ui.Fit(ui.Lines(trail, h.draw(base, width, height-ui.Height(trail))), width, height)
 	frame := h.tabBar() + "\n" + withMargin(ui.Lines(body, offer))
@@ -132,7 +135,8 @@ func (h *Host) tabBar() string {
 		}
 	}
 	first, end := 0, len(labels)
-	for end-first > 1 && !fits(labels[first:end]) || end-first > 1 && end < len(labels) && !fits(append(labels[first:end:end], "")) {
+	roomForArrow := func() bool { return end == len(labels) || fits(append(labels[first:end:end], "")) }
+	for end-first > 1 && (!fits(labels[first:end]) || !roomForArrow()) {
 		if end-1-h.active > h.active-first {
 			end--
 		} else {
@@ -140,7 +144,7 @@ func (h *Host) tabBar() string {
 		}
 	}
 	if first > 0 {
-		brand = logo + theme.Muted.Render("‹ ")
+		brand = theme.Muted.Render(" ‹  ")
 	}
 	h.drawn.tabs = make([]area, len(labels))
 	x := ui.Width(brand)
@@ -189,6 +193,9 @@ func (h *Host) statusRule() string {
 		right = " " + below + " "
 	} else if p.Float == 0 && left == "" {
 		right = " " + ui.Hint("ctrl+p", "any action") + " "
+		if !h.top().Typing() && len(h.tabs) > 1 {
+			right = " " + ui.Hint("1-"+strconv.Itoa(len(h.tabs)), "tabs") + "  " + right
+		}
 	}
 	return ui.Pad(rule(1)+left+rule(h.width-2-ui.Width(left+right))+right+rule(1), h.width)
 }

@@ -56,6 +56,11 @@ func (set keySet) find(name string) (found ui.Key, ok bool) {
 	return found, ok
 }
 
+// Reference lists what can be pressed now, for the manual: on the screen in front, and everywhere.
+func (h *Host) Reference() (screen, everywhere []ui.Key) {
+	return h.top().Keys(), foldDigits(h.appKeys())
+}
+
 func (h *Host) appKeys() []ui.Key {
 	top := h.top()
 	quit := func() { h.cmds = append(h.cmds, tea.Quit) }
@@ -168,7 +173,7 @@ func (h *Host) openHelp() {
 	isMotion := func(key ui.Key) bool { return key.IsMotion }
 	moving := slices.DeleteFunc(slices.Clone(here), func(key ui.Key) bool { return !isMotion(key) })
 	here = slices.DeleteFunc(here, isMotion)
-	everywhere := FoldDigits(set.app)
+	everywhere := foldDigits(set.app)
 	if h.top().Typing() {
 		moving = append(moving, ui.Bind("ctrl+u", "delete to the start", nil), ui.Bind("ctrl+w", "delete a word", nil))
 	}
@@ -185,8 +190,8 @@ func (h *Host) openHelp() {
 	h.top().page().Push(help)
 }
 
-// FoldDigits turns the keys that go to each tab into one.
-func FoldDigits(keys []ui.Key) []ui.Key {
+// foldDigits turns the keys that go to each tab into one.
+func foldDigits(keys []ui.Key) []ui.Key {
 	var folded []ui.Key
 	for _, key := range keys {
 		switch digit, _ := strconv.Atoi(key.Label()); digit {
