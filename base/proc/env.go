@@ -11,6 +11,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/base/redact"
 )
 
@@ -97,6 +98,9 @@ func inherit(lists ...string) Env {
 	})
 }
 
+// shownPath keeps a long PATH from pushing the fix off the screen.
+const shownPath = 160
+
 // LookPath finds a program as a child with this environment and folder would.
 // A relative folder on the PATH is skipped, so that a project cannot supply the program.
 func LookPath(program string, env Env, dir string) (string, error) {
@@ -122,7 +126,7 @@ func LookPath(program string, env Env, dir string) (string, error) {
 			}
 		}
 	}
-	return "", model.Errorf(model.NoCLI, "%s is not on the PATH (%s)", program, env["PATH"]).
+	return "", model.Errorf(model.NoCLI, "%s is not on the PATH (%s)", program, plain.Cut(env["PATH"], shownPath)).
 		WithFix("install %s, or give its absolute path", program)
 }
 

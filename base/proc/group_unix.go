@@ -12,7 +12,7 @@ import (
 )
 
 // command puts the program in a session of its own, which also keeps it off our terminal.
-func command(path string, args []string) (*exec.Cmd, error) { //nolint:unparam // it can fail on Windows
+func command(path string, args []string) (*exec.Cmd, error) {
 	return &exec.Cmd{Path: path, Args: append([]string{path}, args...), SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, nil
 }
 

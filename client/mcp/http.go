@@ -77,7 +77,7 @@ func (l *httpLink) post(ctx context.Context, out outgoing) (string, error) {
 	// The request outlives a call that got its answer, so that its connection can be used again.
 	flight, land := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, land)
-	response, err := l.do(flight, http.MethodPost, address, header, out.data) //nolint:bodyclose // release does
+	response, err := l.do(flight, http.MethodPost, address, header, out.data)
 	if err != nil {
 		land()
 		return sessionID, err

@@ -41,9 +41,10 @@ func (s *Session) pages(ctx context.Context, list protocol.List) ([]json.RawMess
 		}
 		var cursor json.RawMessage
 		for name, value := range jsonrpc.Members(page) {
-			if name == "nextCursor" {
+			switch name {
+			case "nextCursor":
 				cursor = value
-			} else if name == list.Member {
+			case list.Member:
 				for _, item := range jsonrpc.Members(value) {
 					if key := jsonrpc.String(jsonrpc.Get(item, list.Key)); key != "" && !keys[key] {
 						keys[key], items = true, append(items, item)

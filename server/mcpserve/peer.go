@@ -217,5 +217,5 @@ func (b *batchOutlet) finish(reply *jsonrpc.Message) {
 		b.outlet.finish(nil)
 		return
 	}
-	b.outlet.finishBatch(jsonrpc.Array(b.replies))
+	b.finishBatch(jsonrpc.Array(b.replies))
 }

@@ -37,7 +37,7 @@ func TestAnEntryComesBackOnlyWholeAndCurrent(t *testing.T) {
 		t.Error("an entry with another stamp was used")
 	}
 	data, _ := os.ReadFile(tools.path("demo"))
-	for length := range len(data) {
+	for length := range data {
 		if err := os.WriteFile(tools.path("demo"), data[:length], 0o600); err != nil {
 			t.Fatal(err)
 		}
