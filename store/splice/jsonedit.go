@@ -224,7 +224,7 @@ func (t *jsonTree) addMembers(o *object, added json.RawMessage, style layout, fo
 		return edit{at, o.close, text + style.eol + outer}
 	}
 	at = backOverBreak(t.text, at+bytes.IndexByte(t.text[at:], '\n')+1)
-	return edit{at, at, text}
+	return insertLines(t.text, at, text)
 }
 
 // isInline reports whether an object's closing brace shares a line with its contents. An empty one follows the file.

@@ -78,8 +78,11 @@ func (s *scanner) comment() {
 	rest := s.text[s.at:]
 	switch {
 	case bytes.HasPrefix(rest, []byte("//")):
-		line, _, _ := bytes.Cut(rest, []byte("\n"))
-		s.at += len(line)
+		if end := bytes.IndexAny(rest, "\r\n"); end >= 0 {
+			s.at += end
+		} else {
+			s.at = len(s.text)
+		}
 	case bytes.HasPrefix(rest, []byte("/*")):
 		if inside, _, closed := bytes.Cut(rest[2:], []byte("*/")); closed {
 			s.at += len(inside) + 4

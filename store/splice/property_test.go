@@ -144,7 +144,9 @@ func fuzzRoundTrip(f *testing.F, syntax Syntax, check func(*testing.T, []byte), 
 func FuzzJSON(f *testing.F) {
 	fuzzRoundTrip(f, JSON, func(t *testing.T, data []byte) {
 		standard, err := hujson.Standardize(bytes.Clone(data))
-		if err != nil || !jsonrpc.IsObject(standard) || !utf8.Valid(data) || len(data) > maxDepth {
+		// For hujson, unlike the editors, a lone carriage return does not end a comment.
+		loneReturn := bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n"))
+		if err != nil || loneReturn || !jsonrpc.IsObject(standard) || !utf8.Valid(data) || len(data) > maxDepth {
 			return
 		}
 		if got := parse(t, string(data), JSON).Get(); !Equal(got, pretty.Ugly(standard)) {

@@ -206,7 +206,15 @@ func appendLines(text []byte, lines, eol string) edit {
 	if len(text) == 0 || text[len(text)-1] == '\n' {
 		return edit{len(text), len(text), lines + eol}
 	}
-	return edit{len(text), len(text), eol + lines}
+	return insertLines(text, len(text), eol+lines)
+}
+
+// insertLines inserts lines that start with a break, which must not pair up with a stray carriage return.
+func insertLines(text []byte, at int, lines string) edit {
+	if text[at-1] == '\r' && lines[0] == '\n' {
+		lines = "\r" + lines
+	}
+	return edit{at, at, lines}
 }
 
 // removeLines is the reverse of appendLines, for the whole lines text[from:to].
