@@ -15,7 +15,7 @@ import (
 
 var out = flag.String("out", "", "write the picture to this file")
 
-const columns, rows = 112, 30
+const columns, rows = 116, 28
 
 func TestPicture(t *testing.T) {
 	h := harness.New(t)
@@ -28,7 +28,7 @@ func TestPicture(t *testing.T) {
 	call := func(tool, field, keys string) {
 		term.Type("/" + tool + "\r")
 		term.Press("esc", "enter")
-		term.WaitFor(field, "ctrl+s")
+		term.WaitFor(field, "raw JSON")
 		term.Type(keys)
 		term.Press("ctrl+s")
 	}

@@ -38,13 +38,15 @@ func reference(t *testing.T) string {
 	app := navtest.Run(t, newHost(t.Context(), o)).See("About shelf")
 	front := func(title string) string {
 		keys, _ := app.Host.Reference()
-		return table(title, keys)
+		return table(title, slices.DeleteFunc(keys, func(key ui.Key) bool { return key.IsMotion }))
 	}
 	app.Press("w").See("wipe")
 	_, everywhere := app.Host.Reference()
-	inside := front("The tool checklist's keys")
-	app.Press("esc", "enter").See("4 tools")
-	inside += front("The test viewer's keys")
+	inside := front("In the tool checklist")
+	app.Press("esc", "enter").See("4 tools", "enter call").Press("enter").See("✓ find")
+	inside += front("In the test viewer")
+	app.Press("right")
+	inside += front("On the test viewer's cards")
 
 	list := &ui.Checklist[string]{List: ui.List[string]{Detail: func(string, int) string { return "" }}}
 	text := table("Everywhere", everywhere) + table("In a list", list.List.Keys()) +
@@ -56,7 +58,7 @@ func reference(t *testing.T) string {
 	return text + inside
 }
 
-func TestTheManualListsEveryKey(t *testing.T) {
+func TestTheManualsKeyReferenceIsCurrent(t *testing.T) {
 	const path, marker = "../../docs/app.md", "writes this page. -->\n"
 	page, err := os.ReadFile(path)
 	viewtest.Must(t, err)
