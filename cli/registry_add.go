@@ -77,7 +77,7 @@ func (a *registryAdd) run(ctx context.Context, ref string) (err error) {
 			return err
 		}
 	}
-	connector, err := discover.Connector(a.org.Home, a.entry, answers)
+	connector, err := discover.Build(a.entry, answers)
 	if err != nil {
 		return err
 	}

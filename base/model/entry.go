@@ -82,8 +82,7 @@ type Piece struct {
 	Text  string
 	Field string
 	Key   string
-	// DataFile ends the name of a file in the state folder that belongs to the connector alone.
-	DataFile string
+	IsID  bool // it stands for the connector's id
 }
 
 // Synced is the outcome of a sync with the registry.

@@ -80,8 +80,10 @@ var builtins = sync.OnceValue(func() []model.Entry {
 			Description: "Remember people, things and how they relate from one chat to the next, in a knowledge graph.",
 			Server:      launched("npx", "-y", "@modelcontextprotocol/server-memory@2026.8.31"),
 			// Left alone, the server keeps its graph inside the npx cache, which an update or a clean-up empties.
-			Slots: []model.Slot{{Place: model.InEnv, Name: "MEMORY_FILE_PATH", Value: []model.Piece{{DataFile: ".memory.jsonl"}}}},
-			Note:  "The graph is a file in patchbay's state folder, one for each copy of this connector.",
+			Slots: []model.Slot{{Place: model.InEnv, Name: "MEMORY_FILE_PATH", Value: []model.Piece{
+				{Text: model.StatePlaceholder + "/memory."}, {IsID: true}, {Text: ".jsonl"},
+			}}},
+			Note: "The graph is a file in patchbay's state folder, one for each copy of this connector.",
 		},
 		{
 			ID: "sequential-thinking", Name: "Sequential thinking", Vendor: mcpProject, Category: "Productivity",

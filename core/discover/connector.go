@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,14 +79,19 @@ func CheckUsable(entry model.Entry) error {
 	return nil
 }
 
-// Connector makes the connector that an entry and its answers describe. It allows no tool yet.
+// Connector is Build, for callers that still pass a home.
+func Connector(_ home.Dirs, entry model.Entry, answers model.Answers) (model.Connector, error) {
+	return Build(entry, answers)
+}
+
+// Build makes the connector that an entry and its answers describe. It allows no tool yet.
 // A required key that the answers do not name gets its KeyName.
-func Connector(dirs home.Dirs, entry model.Entry, answers model.Answers) (model.Connector, error) {
+func Build(entry model.Entry, answers model.Answers) (model.Connector, error) {
 	if err := CheckUsable(entry); err != nil {
 		return model.Connector{}, err
 	}
 	id := cmp.Or(answers.ID, entry.ID)
-	fill := filling{keys: map[string]string{}, fields: map[string][]string{}, dataFile: filepath.Join(dirs.State, id)}
+	fill := filling{keys: map[string]string{}, fields: map[string][]string{}, id: id}
 	for _, key := range entry.Keys {
 		if name := answers.Keys[key.Name]; name != "" || !key.Optional {
 			fill.keys[key.Name] = cmp.Or(name, KeyName(entry, key.Name, id))
@@ -104,11 +108,6 @@ func Connector(dirs home.Dirs, entry model.Entry, answers model.Answers) (model.
 	server.Tools = model.Only(nil)
 	if err := checkServer(server, slices.Collect(maps.Values(fill.keys))); err != nil {
 		return model.Connector{}, err
-	}
-	if slices.ContainsFunc(entry.Slots, func(slot model.Slot) bool { return slot.Value[0].DataFile != "" }) {
-		if err := os.MkdirAll(dirs.State, 0o700); err != nil {
-			return model.Connector{}, err
-		}
 	}
 	return model.Connector{ID: id, Description: entry.Description, Tags: entry.Tags, Server: server, Source: entry.Source}, nil
 }
@@ -132,7 +131,7 @@ func checkServer(server model.Server, chosenKeys []string) error {
 
 // withExample sets the entry's server block to what it is with no answer given.
 func withExample(entry model.Entry) model.Entry {
-	fill := filling{keys: map[string]string{}, fields: map[string][]string{}, isExample: true}
+	fill := filling{keys: map[string]string{}, fields: map[string][]string{}, id: entry.ID, isExample: true}
 	for _, key := range entry.Keys {
 		if !key.Optional {
 			fill.keys[key.Name] = key.Name
@@ -151,7 +150,7 @@ func withExample(entry model.Entry) model.Entry {
 type filling struct {
 	keys      map[string]string
 	fields    map[string][]string
-	dataFile  string
+	id        string
 	isExample bool
 }
 
@@ -202,7 +201,7 @@ func holdsKey(slot model.Slot) bool {
 func (f filling) values(slot model.Slot) []string {
 	times := 1
 	for _, piece := range slot.Value {
-		if piece.Key != "" && f.keys[piece.Key] == "" || piece.Field != "" && len(f.fields[piece.Field]) == 0 || piece.DataFile != "" && f.isExample {
+		if piece.Key != "" && f.keys[piece.Key] == "" || piece.Field != "" && len(f.fields[piece.Field]) == 0 {
 			return nil
 		}
 		times = max(times, len(f.fields[piece.Field]))
@@ -213,8 +212,8 @@ func (f filling) values(slot model.Slot) []string {
 			switch {
 			case piece.Key != "":
 				values[i] += "${" + f.keys[piece.Key] + "}"
-			case piece.DataFile != "":
-				values[i] += f.dataFile + piece.DataFile
+			case piece.IsID:
+				values[i] += f.id
 			case piece.Field != "":
 				answers := f.fields[piece.Field]
 				answer := answers[min(i, len(answers)-1)]

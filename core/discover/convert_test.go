@@ -3,14 +3,12 @@ package discover
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/client/registry"
 	"patchbay/core/org"
@@ -90,7 +88,7 @@ func TestConversion(t *testing.T) {
 		},
 		{members: npm("") + `,"remotes":[{"type":"sse","url":"https://a.example/sse"},{"type":"streamable-http","url":"https://a.example/mcp"}]`, want: "https://a.example/mcp"},
 	} {
-		connector, err := Connector(home.At(t.TempDir()), waysOf(t, test.members)[0], test.answers)
+		connector, err := Build(waysOf(t, test.members)[0], test.answers)
 		if got := CommandLine(connector.Server); got != test.want || err != nil {
 			t.Errorf("%s\n got %s, %v\nwant %s", test.members, got, err, test.want)
 		} else if err := org.Check(connector); err != nil || !connector.Server.Tools.None() || connector.Source != "com.acme/tool@1.0.0" {
@@ -122,7 +120,7 @@ func TestUnusableEntriesSayWhy(t *testing.T) {
 		hosted(`"url":"http://a.example","headers":[{"name":"K","isSecret":true}]`):   "not encrypted",
 	} {
 		entry := waysOf(t, members)[0]
-		if _, err := Connector(home.Dirs{}, entry, model.Answers{}); err == nil || !strings.Contains(entry.Unusable, want) {
+		if _, err := Build(entry, model.Answers{}); err == nil || !strings.Contains(entry.Unusable, want) {
 			t.Errorf("%s is unusable as %q, want %q", members, entry.Unusable, want)
 		}
 	}
@@ -138,7 +136,7 @@ func checkUntrusted(t rapid.TB, release registry.Release) {
 		for _, field := range entry.Fields {
 			answers.Fields[field.Name] = append(slices.Clone(field.Choices), "x")[:1]
 		}
-		connector, err := Connector(home.Dirs{}, entry, answers)
+		connector, err := Build(entry, answers)
 		if err != nil {
 			continue
 		}
@@ -202,12 +200,12 @@ func TestIDsNeverPassForVerifiedOnes(t *testing.T) {
 }
 
 func TestBuiltins(t *testing.T) {
-	dirs, folder := home.At(t.TempDir()), t.TempDir()
+	folder := t.TempDir()
 	if len(Builtins()) != 19 {
 		t.Errorf("there are %d", len(Builtins()))
 	}
 	for _, entry := range Builtins() {
-		connector, err := Connector(dirs, entry, model.Answers{Fields: map[string][]string{"folder": {folder}}})
+		connector, err := Build(entry, model.Answers{Fields: map[string][]string{"folder": {folder}}})
 		if err != nil || org.Check(connector) != nil || Origin(connector) != entry.ID || !slices.Contains(Categories(), entry.Category) {
 			t.Errorf("%s gives %+v, %v, %v", entry.ID, connector, err, org.Check(connector))
 		}
@@ -223,12 +221,12 @@ func TestBuiltins(t *testing.T) {
 		{"github", model.Answers{ID: "github-work"}, "Authorization: Bearer ${GH_TOKEN_WORK}"},
 		{"firecrawl", model.Answers{ID: "second"}, "FIRECRAWL_API_KEY=${FIRECRAWL_API_KEY_SECOND} npx"},
 		{"exa", model.Answers{Keys: map[string]string{"EXA_API_KEY": "MINE"}}, "x-api-key: ${MINE}"},
-		{"memory", model.Answers{ID: "work"}, filepath.Join(dirs.State, "work.memory.jsonl")},
+		{"memory", model.Answers{ID: "work"}, "{state}/memory.work.jsonl"},
 		{"filesystem", model.Answers{}, "folder needs a value"},
 		{"filesystem", model.Answers{Fields: map[string][]string{"folder": {folder, "/path/to/allow"}}}, "/path/to/allow is not a folder"},
 	} {
 		entry, _ := Builtin(test.id)
-		connector, err := Connector(dirs, entry, test.answers)
+		connector, err := Build(entry, test.answers)
 		if got := fmt.Sprint(CommandLine(connector.Server), err); !strings.Contains(got, test.want) {
 			t.Errorf("%s gives %q, want %q", test.id, got, test.want)
 		}

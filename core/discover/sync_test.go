@@ -148,7 +148,7 @@ func TestNewerVersions(t *testing.T) {
 	server, dirs := startRegistry(t, registrytest.NPM("com.acme/tool", "1.9.0", asksPort))
 	offers := mustSync(t, dirs, "1 server (1 new, 0 updated, 0 removed)")
 	ways, _ := offers.Lookup("tool")
-	held, _ := Connector(dirs, ways[0], model.Answers{Fields: map[string][]string{"port": {"81"}}})
+	held, _ := Build(ways[0], model.Answers{Fields: map[string][]string{"port": {"81"}}})
 	if newer := Newer(dirs, []model.Connector{held}); len(newer) > 0 {
 		t.Errorf("got %v", newer)
 	}

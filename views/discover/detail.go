@@ -49,7 +49,7 @@ func (t *Tab) read(item listed) {
 
 func (t *Tab) detail(item listed, width int) string {
 	offer := item.offer()
-	standing := theme.Info.Render(theme.Check + " verified")
+	standing := theme.Info.Render(theme.Dot + " verified")
 	var problem error
 	if !offer.Verified {
 		if t.shown.ref != offer.Ref {

@@ -122,12 +122,12 @@ func (t *Tab) row(item listed) ui.Row {
 	offer := item.offer()
 	row := ui.Row{ID: offer.Ref, Title: offer.ID, Note: offer.Description, Mark: theme.Muted.Render(theme.Ring), Badge: theme.Muted.Render(offer.Standing())}
 	if offer.Verified {
-		row.Mark, row.Badge = theme.Info.Render(theme.Check), theme.Muted.Render(offer.Category)
+		row.Mark, row.Badge = theme.Info.Render(theme.Dot), theme.Muted.Render(offer.Category)
 	}
 	if _, outdated := t.outdated(offer.Ref); outdated {
 		row.Badge = theme.Warn.Render(theme.Newer + " newer")
 	} else if len(t.inOrg.copies[offer.Ref]) > 0 {
-		row.Badge = theme.Good.Render("added")
+		row.Badge = theme.Done("added")
 	}
 	return row
 }
@@ -148,10 +148,10 @@ func (t *Tab) Status(width int) string {
 // Keys implements nav.Screen.
 func (t *Tab) Keys() []ui.Key {
 	entry, ways := t.selected()
-	keys := []ui.Key{t.list.On("enter a", "add", t.add)}
+	keys := []ui.Key{t.list.On("enter a", "add", t.add).As("add this connector")}
 	if item, ok := t.list.Selected(); ok {
 		if connector, outdated := t.outdated(item.offer().Ref); outdated {
-			keys = append(keys, ui.Bind("u", "update", func() { t.update(connector) }))
+			keys = append(keys, ui.Bind("u", "update", func() { t.update(connector) }).As("update it to the newer version"))
 		}
 	}
 	if t.cancelSync != nil {
@@ -165,8 +165,8 @@ func (t *Tab) Keys() []ui.Key {
 	}
 	return append(keys,
 		ui.Bind("f", "category", t.pickCategory).As("choose a category"),
-		ui.Bind("v", "another way", func() { t.shown.way = (t.shown.way + 1) % ways }).Unless(ways < 2, "it can be run in one way only"),
-		ui.Bind("o", "open page", func() { t.Browse(site) }).Unless(site == "", "it names no page"))
+		ui.Bind("v", "another way", func() { t.shown.way = (t.shown.way + 1) % ways }).As("run it another way").Unless(ways < 2, "it can be run in one way only"),
+		ui.Bind("o", "open page", func() { t.Browse(site) }).As("open its page in the browser").Unless(site == "", "it names no page"))
 }
 
 // add first points to a copy that only lacks a role, as those of a new org do.

@@ -69,7 +69,7 @@ func TestUpdate(t *testing.T) {
 	syncCopy(t, o)
 	offers, _ := discover.Open(o.Home)
 	ways, _ := offers.Lookup("tides")
-	connector, _ := discover.Connector(o.Home, ways[0], model.Answers{})
+	connector, _ := discover.Build(ways[0], model.Answers{})
 	if _, err := discover.Add(t.Context(), o, connector, discover.Choice{Tools: []string{"high"}}, model.Observer{}); err != nil {
 		t.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func (t *Tab) Refresh() {
 func row(skill model.Skill) ui.Row {
 	row := ui.Row{
 		Title: skill.ID, Note: skill.Description, Keywords: skill.Name + " " + strings.Join(skill.Roles, " "),
-		Mark: theme.Done(""), Badge: theme.Muted.Render(shortTokens(skill.Tokens)),
+		Mark: theme.Done(""), Badge: theme.Muted.Render(plain.Tokens(skill.Tokens)),
 	}
 	if len(skill.Roles) == 0 {
 		row.Mark = theme.Muted.Render(theme.Ring)
@@ -60,8 +60,6 @@ func row(skill model.Skill) ui.Row {
 	}
 	return row
 }
-
-func shortTokens(n int) string { return strings.Replace(plain.Tokens(n), "about ", "~", 1) }
 
 func (t *Tab) detail(skill model.Skill, width int) string {
 	if t.shown.ID != skill.ID || t.isStale {
@@ -93,12 +91,12 @@ func (t *Tab) readBody(id string) {
 // Keys implements nav.Screen.
 func (t *Tab) Keys() []ui.Key {
 	return []ui.Key{
-		t.list.On("enter", "read", t.read),
+		t.list.On("enter", "read", t.read).As("read this skill"),
 		ui.Bind("a", "add", func() { t.Push(newSources(t)) }).As("add skills").Global(),
 		t.list.On("g", "roles", func(skill model.Skill) { t.Push(flows.SkillRoles(t.org, skill.ID)) }).As("give it to roles"),
 		ui.Bind("n", "new", t.write).As("write a new skill").Global(),
-		t.list.On("e", "edit", func(skill model.Skill) { t.Edit(skill.Path, t.Refresh) }),
-		t.list.On("d", "remove", t.remove),
+		t.list.On("e", "edit", func(skill model.Skill) { t.Edit(skill.Path, t.Refresh) }).As("edit this skill"),
+		t.list.On("d", "remove", t.remove).As("remove this skill"),
 	}
 }
 

@@ -34,7 +34,7 @@ func TestBrowseAddAssignRemove(t *testing.T) {
 	app.Press("space", "down", "space").See("2 skills ticked").CheckSizes()
 	app.Press("v").See("Use styles.").Press("esc", "enter")
 	app.See("Added 1 skill", "omitted link", "a b  skipped").CheckSizes()
-	app.Press("enter").See("assistant").Press("space", "enter").See("1 skill", "~6 tokens", "Roles  assistant").CheckSizes()
+	app.Press("enter").See("assistant").Press("space", "enter").See("1 skill", "about 6 tokens", "Roles  assistant").CheckSizes()
 	if list, _ := skills.List(o); len(list) != 1 || !slices.Equal(list[0].Roles, []string{"assistant"}) {
 		t.Fatalf("got %+v", list)
 	}
