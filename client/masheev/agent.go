@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 )
 
 // executeTimeout is generous because the server has limits of its own, and a write that we gave up on is in doubt.
@@ -146,6 +147,8 @@ func agentFailure(res *response, action string) *model.Error {
 	case http.StatusNotFound:
 		err.Fix = FixNoAgentAPI
 	}
+	// A patchbay daemon knows better what to do.
+	err.Fix = cmp.Or(plain.Cut(plain.Line(res.field("error.fix")), maxQuoted), err.Fix)
 	return err
 }
 

@@ -92,7 +92,7 @@ func (a *Access) enter(ctx context.Context) (*task.Task, error) {
 	if a.task == nil {
 		opened, err := task.Open(ctx, a.gate.connections.org, task.Options{
 			Role: a.Connection.Role, Connection: a.Connection.Name, Limit: a.limit(),
-			Dir: a.gate.dir, Log: a.gate.log, IdleAfter: serverIdle,
+			Dir: a.gate.dir, Log: a.gate.log, IdleAfter: serverIdle, Stopping: a.gate.Stopping,
 		})
 		if err != nil {
 			return nil, a.roleGone(err)

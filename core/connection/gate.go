@@ -23,6 +23,9 @@ const (
 
 // Gate lets the holders of local agent keys in.
 type Gate struct {
+	// Stopping, if set before the first Admit, ends when a shutdown begins: see task.Options.
+	Stopping context.Context
+
 	connections *Connections
 	dir         string
 	log         func(line string)
@@ -50,6 +53,9 @@ func (g *Gate) Admit(key string) (*Access, error) {
 
 // AdmitNamed is Admit for the owner's own processes, which need no key to hold themselves to a grant.
 func (g *Gate) AdmitNamed(nameOrID string) (*Access, error) {
+	if nameOrID == "" {
+		return nil, errNoName()
+	}
 	// A damaged file matters only if it is the one asked for, which then is not found.
 	list, listErr := g.connections.grants.List(g.connections.org.Dir)
 	found, err := pick(list, model.Workspace{Slug: model.LocalWorkspace}, nameOrID)

@@ -97,6 +97,9 @@ func (c *Connections) token(ctx context.Context, known grants.Known) (string, er
 // AddConnector puts a link or a saved key into the catalog, and onto roles. The connector allows the
 // reads, and the writes that the person is known to have granted; `mcp allow` changes that.
 func (c *Connections) AddConnector(ctx context.Context, nameOrID string, roles []string) (model.ConnectorRow, error) {
+	if nameOrID == "" {
+		return model.ConnectorRow{}, errNoName()
+	}
 	_, known, err := c.findHeld(model.Workspace{}, nameOrID)
 	if model.Is(err, model.NotFound) {
 		return model.ConnectorRow{}, model.Errorf(model.NotFound, "patchbay holds no Masheev connection %q", nameOrID).

@@ -142,12 +142,20 @@ func (l *Listing) addConsents(ctx context.Context, session *masheev.Session, not
 // Find returns the one connection that has this id or name. With no workspace named, it looks
 // in the current one and then among the credentials that patchbay holds.
 func (c *Connections) Find(ctx context.Context, workspaceName, nameOrID string) (model.Workspace, model.Connection, error) {
+	if strings.TrimSpace(nameOrID) == "" {
+		return model.Workspace{}, model.Connection{}, errNoName()
+	}
 	w, err := c.Workspaces.Find(ctx, workspaceName)
 	if err != nil {
 		return w, model.Connection{}, err
 	}
 	listing, err := c.List(ctx, w)
 	if err != nil {
+		// A link's own token is enough to end it.
+		if _, link, heldErr := c.findHeld(w, nameOrID); heldErr == nil && link.Kind == model.OAuthLink && model.Is(err, model.NeedsLogin) {
+			link.Unlisted = true
+			return w, link.Connection, nil
+		}
 		return w, model.Connection{}, err
 	}
 	found, err := pick(listing.Connections, w, nameOrID)
@@ -164,6 +172,9 @@ func (c *Connections) Find(ctx context.Context, workspaceName, nameOrID string) 
 	}
 	return w, found, err
 }
+
+// errNoName keeps an unset shell variable from standing for the only connection there is.
+func errNoName() error { return model.Errorf(model.Usage, "the connection's name is empty") }
 
 // hiddenKey looks for a key of this workspace that the list's limit leaves out.
 func (c *Connections) hiddenKey(ctx context.Context, w model.Workspace, id string) (model.Connection, bool) {

@@ -127,7 +127,7 @@ func (t *Tab) whenEmpty() string {
 		about = connection.WhenEmpty
 	}
 	return ui.Sections(theme.Strong.Render("No connections in "+plain.Line(t.workspace.Slug)), theme.Muted.Render(about),
-		ui.Lines(ui.Hint("a", "issues an agent key"), ui.Hint("g", "sets up Claude Code, Codex and others")))
+		ui.Hint("a", "issues an agent key"))
 }
 
 // Keys implements nav.Screen.
@@ -140,17 +140,17 @@ func (t *Tab) Keys() []ui.Key {
 	}
 	notKey := selected.Kind != model.AgentKey
 	return []ui.Key{
-		ui.Bind("a", "new key", func() { t.Push(newWizard(t, draft{workspace: t.workspace}).first) }).Global(),
+		ui.Bind("a", "new connection", func() { t.Push(newWizard(t, draft{workspace: t.workspace}).first) }).As("new connection: issue an agent key").Global(),
 		t.list.On("enter t", "operations", func(one model.Connection) { t.showOperations(connection.Choice{Connection: one.ID}, one.Name) }).
-			Unless(!local && !selected.Held(), "patchbay does not hold this credential, so it cannot look through it"),
-		t.list.On("d", "revoke", t.revoke),
-		t.list.On("e", "replace", t.replace).Unless(connection.CheckReplace(selected) != nil, "only a listed agent key can be replaced"),
-		ui.Bind("w", "workspace", t.chooseWorkspace).Unless(len(t.overview.Workspaces) < 2, "local is the only workspace until you sign in to Masheev with s"),
+			Unless(!local && !selected.Held(), "patchbay does not hold this credential, so it cannot look through it").As("try the connection's operations"),
+		t.list.On("d", "revoke", t.revoke).As("revoke the connection"),
+		t.list.On("e", "replace", t.replace).Unless(connection.CheckReplace(selected) != nil, "only a listed agent key can be replaced").As("replace the agent key"),
+		ui.Bind("w", "workspace", t.chooseWorkspace).Unless(len(t.overview.Workspaces) < 2, "local is the only workspace until you sign in to Masheev with s").As("switch workspace"),
 		ui.Bind("g", "agent clients", t.showClients).Global(),
 		account.Global(),
 		ui.Bind("r", "refresh", t.reload),
 		t.list.On("c", "configuration", func(one model.Connection) { t.Push(newConfiguration(t.connections, one, false)) }).
-			Unless(notKey, "an OAuth connection has no key to configure").Quiet(),
+			Unless(notKey, "an OAuth connection has no key to configure").As("show an agent client's configuration").Quiet(),
 		t.list.On("n", "make a connector", t.makeConnector).Unless(local || !selected.Held(), "only a link or a saved Masheev key can become a connector").Quiet(),
 		ui.Bind("l", "link Masheev by OAuth", t.link).Global().Quiet(),
 		ui.Bind("i", "import a Masheev key", t.importKey).Global().Quiet(),
@@ -160,11 +160,7 @@ func (t *Tab) Keys() []ui.Key {
 	}
 }
 
-func (t *Tab) showClients() {
-	if t.clients != nil {
-		t.Push(t.clients())
-	}
-}
+func (t *Tab) showClients() { t.Push(t.clients()) }
 
 // Header implements nav.Screen. It shows the workspaces side by side, and the way to the agent clients.
 func (t *Tab) Header(width int) string {
@@ -233,7 +229,7 @@ func (t *Tab) Update(msg tea.Msg) {
 
 func (t *Tab) row(one model.Connection) ui.Row {
 	now := time.Now()
-	row := ui.Row{ID: one.ID, Mark: theme.Done(""), Title: cmp.Or(one.Name, one.ID), Note: one.Permissions(), Keywords: one.ID + " " + one.Role}
+	row := ui.Row{ID: one.ID, Mark: theme.Good.Render(theme.Dot), Title: cmp.Or(one.Name, one.ID), Note: one.Permissions(), Keywords: one.ID + " " + one.Role}
 	if use := one.LastUse(now); t.width >= sidePaneFrom && use != "" {
 		row.Note += theme.Separator + use
 	}

@@ -71,7 +71,7 @@ func newWizard(t *Tab, start draft) *wizard {
 	w := &wizard{draft: start, tab: t}
 	w.days = cmp.Or(w.days, connection.DefaultDays)
 	w.first = &workspaceStep{step: newStep(stepWorkspace), wizard: w}
-	w.first.list = ui.List[place]{Row: place.row, Detail: place.detail, Empty: ui.Sections(
+	w.first.list = ui.List[place]{Noun: "choice", Row: place.row, Detail: place.detail, Empty: ui.Sections(
 		theme.Strong.Render("There is nothing to issue a key for"), theme.Muted.Render("Add a role under Roles, or sign in to Masheev."))}
 	w.first.Body = &w.first.list
 	return w
@@ -138,6 +138,10 @@ func (s *workspaceStep) Init() {
 		s.list.SetItems(places)
 		s.list.Err = err
 	})
+}
+
+func (s *workspaceStep) Header(width int) string {
+	return s.step.Header(width) + "\n" + theme.Strong.Render("Where will the agent work?")
 }
 
 func (s *workspaceStep) Keys() []ui.Key { return []ui.Key{s.list.On("enter", "next", s.choose)} }

@@ -1,0 +1,227 @@
+package connection
+
+import (
+	"context"
+	"encoding/json"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"patchbay/base/home"
+	"patchbay/base/model"
+	"patchbay/base/protocol"
+	"patchbay/core/org"
+	"patchbay/server/mcpserve"
+	"patchbay/store/vault/vaulttest"
+)
+
+// rig is an org whose role "bot" lists one server, "files", whose tools the test can change.
+type rig struct {
+	*Connections
+	t       *testing.T
+	server  *mcpserve.Server
+	tools   atomic.Pointer[[]model.Tool]
+	calls   atomic.Int32
+	waiting chan struct{} // gets a value when the tool "wait" has begun
+}
+
+func (r *rig) Tools(context.Context) ([]model.Tool, error) { return *r.tools.Load(), nil }
+
+func (r *rig) Call(ctx context.Context, call model.Call) (model.Result, error) {
+	if r.calls.Add(1); call.Tool == "wait" {
+		r.waiting <- struct{}{}
+		<-ctx.Done()
+	}
+	return model.TextResult(call.Tool), nil
+}
+
+func (r *rig) offer(reads, writes string) {
+	var tools []model.Tool
+	for kind, names := range map[model.Annotations]string{model.Reads: reads, model.Writes: writes} {
+		for name := range strings.FieldsSeq(names) {
+			tools = append(tools, model.NewTool(name, name, kind, `{"type":"object"}`))
+		}
+	}
+	slices.SortFunc(tools, func(a, b model.Tool) int { return strings.Compare(a.Name, b.Name) })
+	r.tools.Store(&tools)
+	r.server.Notify(protocol.ToolsChanged, nil)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newRig(t *testing.T) *rig {
+	vaulttest.Use(t)
+	o := must(org.Open(t.Context(), org.Options{Home: home.At(t.TempDir())}))
+	r := &rig{Connections: New(o), t: t, waiting: make(chan struct{}, 1)}
+	r.server = mcpserve.New(mcpserve.Options{Name: "files", Tools: r})
+	listener := httptest.NewServer(r.server)
+	t.Cleanup(listener.Close)
+	t.Cleanup(r.server.Close)
+	r.offer("get list wait", "put remove")
+	must(o.Add(t.Context(), org.AddRequest{Connector: model.Connector{ID: "files", Description: "Files", Server: model.Server{Transport: model.HTTP, URL: listener.URL}}}))
+	must(o.AddRole(t.Context(), "bot", org.RoleEdit{MCP: &[]string{"files"}}))
+	return r
+}
+
+func (r *rig) issue(name string, writes ...string) *Issued {
+	offer := must(r.Offer(r.t.Context(), must(r.Workspaces.Find(r.t.Context(), "")), "bot"))
+	return must(r.Issue(r.t.Context(), must(offer.Review(Request{Name: name, Days: 1, Writes: writes})), true))
+}
+
+func (r *rig) admit(issued *Issued) (*Gate, *Access) {
+	gate := r.Gate("", nil)
+	r.t.Cleanup(gate.Close)
+	return gate, must(gate.Admit(issued.Key))
+}
+
+func (r *rig) wantCode(access *Access, operation string, want model.Code) {
+	r.t.Helper()
+	before := r.calls.Load()
+	_, err := access.Operations().Call(r.t.Context(), model.Call{Tool: operation})
+	if reached := r.calls.Load() > before; reached != (want == "") || want != "" && !model.Is(err, want) {
+		r.t.Errorf("%s: reached the server: %v, with %v; want %q", operation, reached, err, want)
+	}
+}
+
+func TestAGrantNeverGrows(t *testing.T) {
+	r := newRig(t)
+	_, access := r.admit(r.issue("bot", "files.put"))
+	// The server now calls a write a read and a read a write, and has a new read.
+	r.offer("get wait remove search", "put list")
+	r.wantCode(access, "files.list", model.Forbidden)
+	r.wantCode(access, "files.remove", model.Forbidden)
+	r.wantCode(access, "files.search", model.Forbidden)
+	r.wantCode(access, "files.get", "")
+	r.wantCode(access, "files.put", "")
+
+	catalog := must(access.Operations().Catalog(t.Context()))
+	want := []model.Exclusion{
+		{ID: "files.list", Reason: "files.list was granted as a read, and its server now calls it a write"},
+		{ID: "files.remove", Reason: "files.remove is not in this connection's grant"},
+		{ID: "files.search", Reason: "files.search is not in this connection's grant"},
+	}
+	if diff := cmp.Diff(want, catalog.Excluded); diff != "" || len(catalog.Operations) != 3 {
+		t.Error(diff, catalog.Operations)
+	}
+}
+
+func TestTheRoleLimitsAGrantAtOnce(t *testing.T) {
+	r := newRig(t)
+	_, access := r.admit(r.issue("bot", "files.put"))
+	r.wantCode(access, "files.put", "")
+	must(r.org.SetRole(t.Context(), "bot", org.RoleEdit{MCP: &[]string{"notes"}}))
+	r.wantCode(access, "files.put", model.Forbidden)
+	must(r.org.SetRole(t.Context(), "bot", org.RoleEdit{MCP: &[]string{}}))
+	if catalog := must(access.Operations().Catalog(t.Context())); len(catalog.Excluded) != 4 || !strings.Contains(catalog.Excluded[0].Reason, "no longer offers") {
+		t.Errorf("catalog = %+v", catalog)
+	}
+	if err := r.org.RemoveRole(t.Context(), "bot"); err != nil {
+		t.Fatal(err)
+	}
+	r.wantCode(access, "files.get", model.Forbidden)
+}
+
+func TestRevokingEndsACallUnderWayAndNoOtherConnection(t *testing.T) {
+	r := newRig(t)
+	issued := r.issue("first")
+	gate, access := r.admit(issued)
+	other := must(gate.Admit(r.issue("second").Key))
+	ended := make(chan error)
+	go func() {
+		_, err := access.MCP().Call(t.Context(), model.Call{Tool: "files__wait"})
+		ended <- err
+	}()
+	<-r.waiting
+	must(r.Revoke(t.Context(), issued.Workspace, issued.Connection))
+	r.wantCode(access, "files.get", model.Unauthorized)
+	if err := <-ended; !model.Is(err, model.Unauthorized) || access.Context().Err() == nil {
+		t.Errorf("the call ended with %v", err)
+	}
+	r.wantCode(other, "files.get", "")
+}
+
+func TestAKeyExpires(t *testing.T) {
+	r := newRig(t)
+	issued := r.issue("bot")
+	if soon, later := must(r.Expiring(25*time.Hour)), must(r.Expiring(time.Hour)); len(soon) != 1 || len(later) != 0 {
+		t.Errorf("expiring: %v and %v", soon, later)
+	}
+	gate, access := r.admit(issued)
+	path := filepath.Join(r.org.Home.State, "connections", issued.ID+".json")
+	aged := strings.Replace(string(must(os.ReadFile(path))), string(must(json.Marshal(issued.ExpiresAt))), `"2020-01-01T00:00:00Z"`, 1)
+	if err := os.WriteFile(path, []byte(aged), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := gate.Admit(issued.Key); !model.Is(err, model.Unauthorized) || !strings.Contains(err.Error(), "expired") {
+		t.Errorf("Admit = %v", err)
+	}
+	r.wantCode(access, "files.get", model.Unauthorized)
+	<-access.Context().Done()
+}
+
+func TestAnIdleAccessEndsOnlyOnceNobodyHoldsIt(t *testing.T) {
+	r := newRig(t)
+	issued := r.issue("bot")
+	gate, access := r.admit(issued)
+	later := time.Now().Add(2 * accessIdle)
+	if gate.look(later); access.Context().Err() != nil {
+		t.Fatal("an access with an open stream has ended")
+	}
+	access.Release()
+	if gate.look(later); access.Context().Err() == nil {
+		t.Fatal("an idle access goes on")
+	}
+	r.wantCode(must(gate.Admit(issued.Key)), "files.get", "")
+}
+
+func TestAKeyOpensOnlyItsOwnOrg(t *testing.T) {
+	r := newRig(t)
+	gate := New(must(r.org.At(t.TempDir()))).Gate("", nil)
+	defer gate.Close()
+	if _, err := gate.Admit(r.issue("bot").Key); !model.Is(err, model.Unauthorized) {
+		t.Errorf("Admit = %v", err)
+	}
+}
+
+func TestNoKeyWithoutConsent(t *testing.T) {
+	r := newRig(t)
+	review := Review{Workspace: model.Workspace{ID: model.LocalWorkspace}, Connection: model.Connection{Name: "bot"}, Days: 1}
+	if _, err := r.Issue(t.Context(), review, false); err == nil || len(must(r.Remembered())) > 0 {
+		t.Errorf("err = %v", err)
+	}
+}
+
+func TestAMasheevGrantHoldsWhatWasAskedAndTheNineReads(t *testing.T) {
+	offer := Offer{Workspace: model.Workspace{ID: "org_1"}, Setup: setupWrites(), Reads: setupReads()}
+	rapid.Check(t, func(t *rapid.T) {
+		writes := rapid.SliceOf(rapid.SampledFrom(append(IDs(offer.Setup), "tags.create"))).Draw(t, "writes")
+		review := must(offer.Review(Request{Name: "bot", Days: 7, Writes: writes}))
+		grant, reads := review.Connection, 9
+		if len(writes) == 0 {
+			reads = 0 // an allowlist would take the other queries away
+		}
+		sameWrites := slices.Equal(slices.Sorted(slices.Values(grant.Writes)), slices.Compact(slices.Sorted(slices.Values(writes))))
+		if !sameWrites || len(grant.Reads) != reads || (grant.Mode == model.WriteMode) != (reads > 0) || (len(review.Further) > 0) != slices.Contains(writes, "tags.create") {
+			t.Fatalf("review = %+v", review)
+		}
+	})
+	for _, request := range []Request{{Writes: []string{"tags.*"}}, {Writes: []string{"tags.create"}, Reads: []string{"inboxes.create"}}, {Reads: []string{"tags.list"}}} {
+		request.Name, request.Days = "bot", 7
+		if _, err := offer.Review(request); err == nil {
+			t.Errorf("%+v passes", request)
+		}
+	}
+}

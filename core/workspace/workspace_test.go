@@ -1,0 +1,88 @@
+package workspace
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"patchbay/base/home"
+	"patchbay/base/model"
+	"patchbay/client/masheev"
+	"patchbay/core/keys"
+	"patchbay/store/grants"
+	"patchbay/store/vault/vaulttest"
+)
+
+func TestAVersion1SessionOpensAndKeepsItsRenewedCookie(t *testing.T) {
+	vaulttest.Use(t)
+	var sent []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent = append(sent, r.Header.Get("Cookie"))
+		w.Header().Set("Set-Cookie", "__Secure-better-auth.session_token=sample.second%3D; Max-Age=604800; Secure")
+		_, _ = io.WriteString(w, `{"user":{"id":"user_1"}}`)
+	}))
+	defer server.Close()
+	dirs := home.At(t.TempDir())
+	w := Open(dirs, keys.Open(dirs, nil))
+	sample, err := os.ReadFile("testdata/session-v1.json")
+	if err == nil {
+		err = w.keys.Put(t.Context(), map[string]string{sessionItem: strings.Replace(string(sample), "API", server.URL, 1)})
+	}
+	for range 2 {
+		if err != nil {
+			break
+		}
+		err = w.WithSession(t.Context(), func(session *masheev.Session) error {
+			_, err := session.Account(t.Context())
+			return err
+		})
+	}
+	want := []string{"__Secure-better-auth.session_token=sample.first%3D", "__Secure-better-auth.session_token=sample.second%3D"}
+	if err != nil || !slices.Equal(sent, want) {
+		t.Errorf("sent %q, %v", sent, err)
+	}
+}
+
+func TestAHeldCredentialAlwaysHasAWorkspaceToShowIn(t *testing.T) {
+	held := func(api, workspace, slug string) grants.Known {
+		return grants.Known{Connection: model.Connection{Workspace: workspace, SavedAs: "KEY"}, API: api, Slug: slug}
+	}
+	overview := overviewOf(grants.Notes{
+		API: "https://one.test", Current: "gone", Workspaces: []model.Workspace{{ID: "org_1", Slug: "acme"}},
+		Known: []grants.Known{
+			held("https://one.test", "", ""), held("https://one.test", "acme", "acme"),
+			held("https://one.test", "org_2", "left"), held("https://two.test", "", ""),
+		},
+	})
+	var slugs []string
+	for _, w := range overview.Workspaces {
+		slugs = append(slugs, w.Slug)
+	}
+	if !slices.Equal(slugs, []string{"local", "acme", "left", Unnamed}) || !overview.Current().Local() {
+		t.Errorf("overview = %+v", overview)
+	}
+}
+
+func TestAnAnswerNeverHoldsTheKey(t *testing.T) {
+	const key = "agent-key-canary-41"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		_, _ = io.WriteString(w, `{"message":"you sent `+r.Header.Get("Authorization")+`"}`)
+	}))
+	defer server.Close()
+	remote := WithKey(server.URL, key)
+	result, _ := remote.Call(t.Context(), model.Call{Tool: "echo"})
+	_, err := remote.Catalog(t.Context())
+	if said := string(result) + model.Explain(err); strings.Contains(said, key) || strings.Count(said, "[patchbay:MASHEEV_API_TOKEN]") < 2 {
+		t.Errorf("said %s", said)
+	}
+	if _, err := remote.Call(t.Context(), model.Call{Tool: "save", Args: result}); !model.Is(err, model.Forbidden) {
+		t.Errorf("sending a mask back gives %v", err)
+	}
+}

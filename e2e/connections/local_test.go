@@ -1,0 +1,144 @@
+package connections
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"patchbay/base/model"
+	"patchbay/e2e/harness"
+)
+
+func TestCreatingNeedsConsentAndAFittingRequest(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	for _, c := range []struct {
+		args []string
+		code int
+		want string
+	}{
+		{words("bot"), 2, "--consent"},
+		{words("bot --consent --expires 2d"), 2, "1d, 7d or 30d"},
+		{[]string{"  ", "--consent"}, 2, "1 to 32 characters"},
+		{[]string{strings.Repeat("😀", 17), "--consent"}, 2, "this one has 34"},
+		{words("bot --consent --write notes.wrte"), 1, "did you mean notes.write_note?"},
+		{words("bot --consent --write notes.read_note"), 1, "is a read"},
+		{words("bot --consent --role nobody"), 1, "nobody"},
+		{words("bot --consent --workspace acme"), 1, "workspace login"},
+	} {
+		result := h.Run(append(words("connections create"), c.args...)...)
+		if result.Code != c.code || result.Stdout != "" || !strings.Contains(result.Stderr, c.want) {
+			t.Errorf("%q: %+v", c.args, result)
+		}
+	}
+	if list := h.OK("connections", "list", "--json"); list != "[]\n" {
+		t.Errorf("list = %s", list)
+	}
+}
+
+func TestAKeyFromCreationToRevocation(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	printed := h.OK("connections", "create", " my bot ", "--write", "notes.write_note", "--consent", "--save")
+	key := strings.TrimSuffix(printed, "\n")
+	if !regexp.MustCompile(`^\w+$`).MatchString(key) || len(h.FilesHolding(key)) > 0 {
+		t.Fatalf("printed %q, which is in %v", printed, h.FilesHolding(key))
+	}
+	failed(t, h.Run("connections", "create", "My Bot", "--consent"), "exists")
+	holds(t, h.OK("connections", "list"), "my bot", "1 write", "7 days left", "never used", "PATCHBAY_AGENT_KEY_MY_BOT")
+	for _, client := range words("claude-code codex openclaw") {
+		overHTTP, overStdio := h.OK("connections", "config", "my bot", "--client", client), h.OK("connections", "config", "my bot", "--client", client, "--stdio")
+		holds(t, overHTTP, "PATCHBAY_AGENT_KEY", "http://127.0.0.1:7433/api/agents/mcp")
+		if holds(t, overStdio, `"--connection"`, `"my bot"`); strings.Contains(overHTTP+overStdio, key) {
+			t.Errorf("the configuration of %s holds the key", client)
+		}
+	}
+
+	session := connect(t, h, "serve", "--connection", "my bot")
+	if names := toolNames(t, session); !slices.Contains(names, "notes__write_note") || slices.Contains(names, "notes__delete_note") {
+		t.Errorf("tools = %v", names)
+	}
+	holds(t, call(t, session, "notes__delete_note", `{"title":"x"}`), "not in this connection's grant")
+	harness.Eventually(t, "the last use", func() bool { return !strings.Contains(h.OK("connections", "list"), "never used") })
+
+	holds(t, h.Run("connections", "revoke", "MY BOT").Stderr, "Removed PATCHBAY_AGENT_KEY_MY_BOT")
+	if answer := call(t, session, "get_agent_guide", `{}`); strings.Contains(answer, "# Working") {
+		t.Errorf("a revoked connection is answered with %s", answer)
+	}
+	if keys := h.OK("keys", "list"); strings.Contains(keys, "MY_BOT") {
+		t.Errorf("keys = %s", keys)
+	}
+	failed(t, h.Run("serve", "--connection", "my bot"), "no connection")
+}
+
+func TestTheAdapterWithNoKeyOffersTheGuideAndNoRole(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	daemon := harness.Start(t, h.Command("daemon", "--listen", "127.0.0.1:0", "--json"))
+	h.Env["MASHEEV_API_BASE_URL"] = daemon.WaitFor(`"url": ?"([^"]+)"`)
+	session := connect(t, h, "workspace", "mcp")
+	if names := toolNames(t, session); !slices.Equal(names, genericTools) {
+		t.Errorf("tools = %v", names)
+	}
+	holds(t, call(t, session, "get_agent_guide", `{}`), "# Working in this workspace")
+	holds(t, call(t, session, "list_operations", `{}`), "MASHEEV_API_TOKEN")
+
+	// The agent's own narrow key wins over a wider one of the same name in the vault.
+	h.RunInput(h.OK(words("connections create wide --write notes.delete_note --consent")...), "keys", "set", "MASHEEV_API_TOKEN")
+	h.Env["MASHEEV_API_TOKEN"] = strings.TrimSpace(h.OK(words("connections create narrow --consent")...))
+	holds(t, call(t, connect(t, h, "workspace", "mcp"), "execute_operation", `{"operationId":"notes.delete_note"}`), "403")
+}
+
+func TestCreateAndRevokeByKeys(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	term := openTab(t, h)
+	name(term, "The key reaches this role", "scribe")
+	term.Press("/")
+	term.Type("apnd")
+	term.WaitFor("1 of 3", "[ ] notes.append_note")
+	term.Press("tab", "esc")
+	term.WaitFor("[x] notes.append_note", "[ ] notes.delete_note", "1 write, plus 3 reads")
+	term.Press("enter")
+	term.WaitFor("Who receives the data", "[ ] I consent")
+	term.Press("enter")
+	term.WaitFor("Tick the consent box")
+	term.Press("space", "enter")
+	if screen := term.WaitFor("Issued scribe"); strings.Contains(screen, "pb_agent_") {
+		t.Errorf("the key shows unasked:\n%s", screen)
+	}
+	term.Press("c", "s")
+	term.WaitFor("in the vault as PATCHBAY_AGENT_KEY_SCRIBE")
+	term.Press("v")
+	key := regexp.MustCompile(`pb_agent_\w+`).FindString(term.WaitFor("pb_agent_"))
+	holds(t, term.Raw.String(), "\x1b]52;c;"+base64.StdEncoding.EncodeToString([]byte(key)))
+	term.Press("enter")
+	term.WaitFor("Bearer ${PATCHBAY_AGENT_KEY}")
+	term.Press("enter")
+	term.WaitFor("1 connection", "7 days left")
+
+	var list []model.Connection
+	if h.JSON(&list, "connections", "list"); len(list) != 1 || !slices.Equal(list[0].Writes, words("notes.append_note")) {
+		t.Fatalf("list = %+v", list)
+	}
+	term.Press("d")
+	term.WaitFor("Revoke scribe?")
+	term.Press("y")
+	term.WaitFor("Removed PATCHBAY_AGENT_KEY_SCRIBE")
+	if h.JSON(&list, "connections", "list"); len(list) != 0 {
+		t.Errorf("list = %+v", list)
+	}
+}
+
+func TestConsentAtThePrompt(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	for _, c := range []struct{ answer, want string }{{"\r", "no key was issued"}, {"y\r", "pb_agent_"}} {
+		term := h.Terminal(100, 30, "connections", "create", "bot")
+		term.WaitFor("none: read only", "[y/N]")
+		term.Type(c.answer)
+		holds(t, term.Wait().Stdout, c.want)
+	}
+}
