@@ -26,9 +26,10 @@ import (
 // Tab watches only while it is in front, so that gateways send values only to someone who looks.
 type Tab struct {
 	nav.Page
-	log  activity.Log
-	feed activity.Feed
-	stop func() // nil while not watching
+	log     activity.Log
+	feed    activity.Feed
+	stop    func() // nil while not watching
+	clients func() nav.Screen
 
 	calls   ui.List[*model.LiveCall] // newest first
 	summary ui.List[activity.Summary]
@@ -38,12 +39,12 @@ type Tab struct {
 	cardLines []uint64 // the call on each line of the cards, as last drawn
 }
 
-// New makes the tab.
-func New(dirs home.Dirs) *Tab {
-	t := &Tab{log: activity.Open(dirs), cards: map[*model.LiveCall]*card.Card{}}
+// New makes the tab. Clients makes the screen that connects agent clients.
+func New(dirs home.Dirs, clients func() nav.Screen) *Tab {
+	t := &Tab{log: activity.Open(dirs), clients: clients, cards: map[*model.LiveCall]*card.Card{}}
 	empty := ui.Sections(theme.Strong.Render("No calls yet"),
 		theme.Muted.Render("Each call that an agent makes through patchbay appears here as it happens."),
-		"Connect an agent client with\n"+theme.Info.Render("patchbay clients connect CLIENT"))
+		ui.Hint("a", "connects an agent client"))
 	t.calls = ui.List[*model.LiveCall]{Noun: "call", Row: callRow, Empty: empty, Note: theme.Good.Render(theme.Dot + " live")}
 	t.summary = ui.List[activity.Summary]{Noun: "tool", Row: summaryRow, Detail: summaryDetail, Empty: empty}
 	t.Body = &t.calls
@@ -114,9 +115,13 @@ func (t *Tab) summarise() {
 func callID(id uint64) string { return strconv.FormatUint(id, 36) }
 
 func callRow(call *model.LiveCall) ui.Row {
+	badge := theme.Muted.Render(when(call.Time))
+	if call.Outcome != model.OutcomeOK && call.Outcome != model.OutcomeRunning {
+		badge = card.Word(call.Outcome) + " " + badge
+	}
 	return ui.Row{
 		ID: callID(call.ID), Mark: card.Glyph(call.Outcome), Title: call.Name(), Note: call.Client,
-		Badge: theme.Muted.Render(when(call.Time)), Keywords: activity.Words(call.Activity),
+		Badge: badge, Keywords: activity.Words(call.Activity),
 	}
 }
 
@@ -226,8 +231,11 @@ func (t *Tab) Keys() []ui.Key {
 		}
 	}
 	selected, _ := t.calls.Selected()
+	connect := ui.Bind("a", "connect an agent client", func() { t.Push(t.clients()) })
+	connect.IsQuiet = len(t.feed.Calls) > 0
 	return []ui.Key{
 		t.calls.On("enter", "open", t.open),
+		connect,
 		ui.Bind("v", "summary", func() {
 			t.Body = &t.summary
 			t.summarise()

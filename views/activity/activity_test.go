@@ -17,10 +17,14 @@ func entry(id uint64, tool string, outcome model.Outcome) model.Activity {
 	return model.Activity{ID: id, Time: time.Now(), Client: "codex", Role: "dev", Connector: "notes", Tool: tool, Args: []string{"query"}, Took: time.Millisecond, Outcome: outcome}
 }
 
+func clients() nav.Screen {
+	return nav.Reader("Clients", func(int) string { return "the agent clients" })
+}
+
 func TestCallsAppearLiveAndOnlyWhileTheTabIsInFront(t *testing.T) {
 	dirs := home.At(t.TempDir())
 	host := nav.NewHost(t.Context())
-	host.Add(nav.Tab{Title: "Activity", Root: New(dirs)})
+	host.Add(nav.Tab{Title: "Activity", Root: New(dirs, clients)})
 	host.Add(nav.Tab{Title: "Other", Root: &nav.Page{Body: &ui.Text{Render: func(int) string { return "elsewhere" }}}})
 	app := navtest.Run(t, host).See("No calls yet")
 	gateway := activity.Open(dirs).Recorder()
@@ -53,10 +57,10 @@ func TestFilterSummaryAndClear(t *testing.T) {
 	if err := gateway.Close(); err != nil {
 		t.Fatal(err)
 	}
-	app := navtest.Open(t, New(dirs)).See("3 calls", "(query)")
+	app := navtest.Open(t, New(dirs, clients)).See("3 calls", "(query)")
 	app.Press("/").Type("refused").See("1 of 3").Gone("notes.search").Press("esc")
 	app.Press("v").See("2 tools", "2 calls", "Median").CheckSizes().Press("enter").See("2 of 3")
-	app.Press("d", "y").See("No calls yet")
+	app.Press("d", "y").See("No calls yet").Press("a").See("the agent clients")
 	if used, err := log.Usage("notes"); err != nil || len(used) != 0 {
 		t.Errorf("got %v, %v", used, err)
 	}

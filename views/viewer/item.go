@@ -78,39 +78,26 @@ func (it item) id() string {
 
 func (it item) asksFirst() bool { return it.kind == tools && !it.Read }
 
-func (it item) badge() string {
+// badge is the opener's word for a tool, or else the usual one.
+func (v *Viewer) badge(it item) string {
 	switch {
-	case it.kind == tools:
-		return theme.Kind(it.Tool)
 	case it.isTemplate:
 		return theme.Muted.Render("template")
+	case it.kind != tools:
+		return ""
+	case v.Badge != nil:
+		return cmp.Or(v.Badge(it.Tool), theme.Kind(it.Tool))
 	}
-	return ""
-}
-
-// badge is the opener's word for a tool, or else the usual one.
-func (v *Viewer) badge(it item, usual string) string {
-	if it.kind != tools || v.Badge == nil {
-		return usual
-	}
-	return cmp.Or(v.Badge(it.Tool), usual)
+	return theme.Kind(it.Tool)
 }
 
 func (v *Viewer) heading(it item) string {
-	return strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + v.badge(it, it.badge()))
+	return strings.TrimSpace(theme.Strong.Render(plain.Cut(plain.Line(it.Name), 200)) + "  " + v.badge(it))
 }
 
 func (v *Viewer) row(it item) ui.Row {
-	const roomForLongBadges = 44
-	row := ui.Row{ID: it.id(), Title: it.Name, Badge: it.badge(), Keywords: it.Description}
-	if it.kind != tools {
-		return row
-	}
-	if it.Destructive && v.drawn.listWidth < roomForLongBadges {
-		row.Badge = theme.Bad.Render("write")
-	}
-	row.Badge = v.badge(it, row.Badge)
-	if v.server != nil && !v.server.allowed(it.Name) {
+	row := ui.Row{ID: it.id(), Title: it.Name, Badge: v.badge(it), Keywords: it.Description}
+	if it.kind == tools && v.server != nil && !v.server.allowed(it.Name) {
 		row.Badge = theme.Muted.Render(theme.Stopped+" ") + row.Badge
 	}
 	return row

@@ -87,7 +87,7 @@ func (v *Viewer) Header(width int) string {
 func (v *Viewer) View(width, height int) string {
 	d := &v.drawn
 	d.width, d.switches = width, d.switches[:0]
-	d.listWidth, d.paneX = min(max(width*36/100, 31), 52), 0
+	d.listWidth, d.paneX = min(max(width*36/100, 34), 52), 0
 	switch {
 	case v.failed() && v.pane == cardsPane:
 		d.listWidth = 0
@@ -172,17 +172,16 @@ func (v *Viewer) overCards(width, height int) string {
 		return ""
 	}
 	about := v.about(it, inner)
-	lines := slices.Concat([]string{v.heading(it)}, about.purpose, about.fields)
+	lines := slices.Concat(about.purpose, about.fields)
 	if len(v.calls.all) == 0 {
 		hints := ui.Hint("enter", it.invitation()) + "   " + ui.Hint("i", "definition")
-		lines = slices.Concat([]string{""}, clip(lines, height-3, inner), []string{"", hints})
-	} else {
-		// Its height is fixed, so that the cards stay where they are while the cursor moves.
-		rows := min(max(height/5, 2), 7)
-		lines = strings.Split(ui.Fit(strings.Join(clip(lines, rows, inner), "\n"), inner, rows), "\n")
-		if height >= roomy {
-			lines = slices.Concat([]string{""}, lines, []string{""})
-		}
+		return ui.Box{Title: v.heading(it)}.Render(strings.Join(append(clip(lines, height-4, inner), "", hints), "\n"), width, height)
+	}
+	// Over cards it has no frame, so as not to pass for one, and a fixed height, so that they stay where they are.
+	rows := min(max(height/5, 2), 7)
+	lines = clip(append([]string{v.heading(it)}, lines...), rows, inner)
+	if lines = append(lines, make([]string, rows-len(lines))...); height >= roomy {
+		lines = slices.Concat([]string{""}, lines, []string{""})
 	}
 	return "  " + strings.Join(lines, "\n  ")
 }
