@@ -23,6 +23,8 @@ func OfActivity(call *model.LiveCall) *Card {
 		Outcome: call.Outcome, Started: call.Time, Took: call.Took, Progress: call.Progress, Raw: call.Result,
 	}
 	switch {
+	case call.Error != "" && call.Outcome == model.OutcomeCancelled:
+		c.Result = cancelled()
 	case call.Error != "":
 		c.Result = new(Text).Add(theme.Bad, call.Error)
 	case call.Result != nil:

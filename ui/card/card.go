@@ -55,13 +55,17 @@ func End(result model.Result, err error) Ending {
 	end := Ending{At: time.Now(), Raw: result, Outcome: model.OutcomeOf(result, err)}
 	switch {
 	case end.Outcome == model.OutcomeCancelled:
-		end.Result = new(Text).Add(theme.Muted, "Cancelled. What the server had already done stays done.")
+		end.Result = cancelled()
 	case err != nil:
 		end.Result = Failure(err)
 	default:
 		end.Result = ReadResult(result)
 	}
 	return end
+}
+
+func cancelled() *Text {
+	return new(Text).Add(theme.Muted, "Cancelled. What the server had already done stays done.")
 }
 
 // Finish ends the call on the card.

@@ -31,7 +31,7 @@ func (k kind) verb() string { return [...]string{"call", "read", "get"}[k] }
 
 func (it item) invitation() string {
 	if it.asksFirst() {
-		return "calls it, after asking"
+		return "asks, then calls"
 	}
 	return it.kind.verb() + "s it"
 }
