@@ -119,7 +119,7 @@ func (s *configurationScreen) View(width, height int) string {
 	top, bottom := ui.Lines(ui.Radio(s.names, s.client), ui.Radio(transports(), s.transport)), ui.Lines(steps...)
 	width = min(width, 110)
 	body := s.text.View(max(width-4, 2), height-ui.Height(top)-ui.Height(bottom)-2)
-	box := ui.Box{Title: theme.Strong.Render(plain.Line(current.File)), Corner: s.text.More()}.Render(body, width, ui.Height(body)+2)
+	box := ui.Box{Title: theme.Strong.Render(plain.Line(current.File))}.Render(body, width, ui.Height(body)+2)
 	return ui.Fit(ui.Lines(top, box, bottom), width, height)
 }
 

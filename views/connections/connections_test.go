@@ -87,9 +87,7 @@ func TestLeavingDropsTheKey(t *testing.T) {
 	app, _ := open(t)
 	toPermissions(app, "bot").Press("enter", "space", "enter").See("Issued bot").Press("enter").See("Leave without the key?").Press("n", "v").See("pb_agent_")
 	app.Press("tab").See("elsewhere").Press("tab").See("PATCHBAY_AGENT_KEY").CheckSizes().Click("Codex").See("bearer_token_env_var").Press("c")
-	if !strings.Contains(app.Copied, "[mcp_servers.patchbay]") {
-		t.Errorf("copied %q", app.Copied)
-	}
+	app.Until("the copy", func() bool { return strings.Contains(app.Copied, "[mcp_servers.patchbay]") })
 	if app.Press("esc").See("1 connection").CheckSizes(); strings.Contains(app.Text(), "pb_agent_") {
 		t.Error("the key is still there")
 	}

@@ -52,7 +52,7 @@ func (t *Tab) detail(one model.Connection, width int) string {
 			"Held", plain.Line(held),
 			"Id", plain.Line(one.ID)),
 		ui.Wrap(theme.Muted.Render(about), width),
-		grantView(one, mostListed, width),
+		ui.Sections(grantView(one, mostListed, width)),
 	)
 }
 
@@ -76,19 +76,19 @@ func lifeBar(one model.Connection, now time.Time, width int) string {
 }
 
 // grantView lists what a connection may do, up to most ids of each kind.
-func grantView(grant model.Connection, most, width int) string {
+func grantView(grant model.Connection, most, width int) (writes, reads string) {
 	heading := func(title string, ids []string) string {
 		return title + theme.Muted.Render(" "+strconv.Itoa(len(ids)))
 	}
-	writes := ui.Section(heading("Writes", grant.Writes), idsView(grant.Writes, most, theme.Warn, width))
-	reads := ui.Section(heading("Reads", grant.Reads), idsView(grant.Reads, most, theme.Plain, width))
+	writes = ui.Section(heading("Writes", grant.Writes), idsView(grant.Writes, most, theme.Warn, width))
+	reads = ui.Section(heading("Reads", grant.Reads), idsView(grant.Reads, most, theme.Plain, width))
 	if grant.Mode == model.ReadMode {
 		writes = ui.Section("Writes", theme.Good.Render("None: read only"))
 		if reads == "" {
 			reads = ui.Section("Reads", ui.Wrap("Every query that the workspace permits", width))
 		}
 	}
-	return ui.Sections(writes, reads)
+	return writes, reads
 }
 
 // idsView sets ids in as many columns as fit. None is cut short, since the person consents to exactly these.

@@ -100,6 +100,6 @@ func (s *keyStep) View(width, height int) string {
 			action("c", "copy it, also over SSH", s.copied, "sent to the clipboard"+theme.Muted.Render("; if your terminal denies that, show it with v")),
 			action("v", "show or hide it", false, ""),
 			action("s", "save it to the vault", one.SavedAs != "", "in the vault as "+theme.Strong.Render(one.SavedAs))),
-		ui.Wrap(theme.Muted.Render("This is the only time: leaving this screen drops the key. Put it straight into your client's private settings, never into a chat, a URL or a repository."), min(width, 80)),
+		ui.Wrap(theme.Muted.Render("Leaving this screen drops the key for good. Never put it into a chat, a URL or a repository."), min(width, 80)),
 	), width, height)
 }

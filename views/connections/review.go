@@ -45,12 +45,15 @@ func (s *reviewStep) render(width int) string {
 	for _, warning := range warnings {
 		lines = append(lines, ui.Hang(theme.Attention("")+" ", plain.Line(warning), width))
 	}
+	// The reads come last, since there can be hundreds.
+	writes, reads := grantView(grant, len(grant.Reads)+len(grant.Writes), width)
 	return ui.Sections(
 		ui.Wrap(ui.Dotted(theme.Strong.Render(plain.Line(grant.Name)), s.wizard.place(),
 			"expires in "+plain.Count(days, "day")+theme.Muted.Render(", on "+date(time.Now().AddDate(0, 0, days)))), width),
 		ui.Lines(lines...),
+		writes,
 		ui.Section("Who receives the data", ui.Wrap(s.review.Sharing(), min(width, 100))),
-		grantView(grant, len(grant.Reads)+len(grant.Writes), width),
+		reads,
 	)
 }
 
