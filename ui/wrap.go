@@ -3,6 +3,8 @@ package ui
 import (
 	"io"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -64,4 +66,24 @@ func tail(text string, width int) string {
 		text, extra = text[len(cluster):], extra-cells
 	}
 	return text
+}
+
+// PlainEmoji replaces each emoji of several code points by its first, padded to the same width.
+// Terminals disagree on how wide such an emoji is, which pushes borders out of line.
+func PlainEmoji(text string) string {
+	const asEmoji, joiner, pictograph = "\ufe0f", "\u200d", "\xf0\x9f"
+	if !strings.Contains(text, asEmoji) && !strings.Contains(text, joiner) && !strings.Contains(text, pictograph) {
+		return text
+	}
+	var out strings.Builder
+	for text != "" {
+		cluster, cells := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+		text = text[len(cluster):]
+		first, _ := utf8.DecodeRuneInString(cluster)
+		if strings.Contains(cluster, asEmoji) || unicode.Is(unicode.So, first) && !unicode.Is(unicode.Regional_Indicator, first) {
+			cluster = string(first) + spaces(cells-Width(string(first)))
+		}
+		out.WriteString(cluster)
+	}
+	return out.String()
 }

@@ -1,7 +1,7 @@
 // Package search finds rows by a few typed letters.
 //
-// Each word of a query must match, in any letter case: fuzzily in a row's name, or as it
-// stands in the row's text. Letters scattered over a long text would match nearly every row.
+// Each word of a query must match, in any letter case: fuzzily in a row's name, or within one
+// word of the row's text. Letters scattered over a long text would match nearly every row.
 package search
 
 import (
@@ -24,6 +24,10 @@ const (
 
 // mostScored bounds the names that the fuzzy matcher ranks for one word. The longer ones past it still match, and come last.
 const mostScored = 2000
+
+// A word of a text is matched fuzzily by this many letters or more, and among this many rows or fewer.
+// Past either, it would bury the good matches and slow the typing.
+const leastLetters, mostRows = 3, 10000
 
 // Index holds rows ready for many queries.
 type Index struct{ rows []row }
@@ -73,6 +77,8 @@ func (x *Index) narrow(hits []hit, word string) []hit {
 		case strings.Contains(r.lowerText, word):
 		case holdsInOrder(r.lowerName, word):
 			scattered = append(scattered, len(kept))
+		case len(hits) <= mostRows && abbreviated(r.lowerText, word) >= 0:
+			h.score -= 2 * maxFuzzyScore
 		default:
 			continue
 		}
@@ -133,6 +139,29 @@ func holdsInOrder(name, word string) bool {
 	return true
 }
 
+// abbreviated finds a word of text that starts like short and holds its letters in order, or returns -1.
+func abbreviated(text, short string) int {
+	first, size := utf8.DecodeRuneInString(short)
+	for at := 0; len(short) >= leastLetters; at += size {
+		next := strings.IndexRune(text[at:], first)
+		if next < 0 {
+			break
+		}
+		at += next
+		if before, _ := utf8.DecodeLastRuneInString(text[:at]); unicode.IsLetter(before) {
+			continue
+		}
+		word := text[at:]
+		if end := strings.IndexFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
+			word = word[:end]
+		}
+		if holdsInOrder(word, short) {
+			return at
+		}
+	}
+	return -1
+}
+
 func words(query string) []string {
 	return strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 }
@@ -150,7 +179,7 @@ func Filter[T any](items []T, query string, fields func(T) (name, text string)) 
 // InName returns the byte offsets of the letters of a name that query matches.
 func InName(query, name string) []int { return matched(query, name, true) }
 
-// InText is InName for a row's text, where only whole words of the query match.
+// InText is InName for a row's text, where a word of the query matches within one word.
 func InText(query, text string) []int { return matched(query, text, false) }
 
 func matched(query, s string, scattered bool) []int {
@@ -165,6 +194,12 @@ func matched(query, s string, scattered bool) []int {
 		} else if scattered {
 			for _, match := range fuzzy.FindNoSort(word, []string{s}) {
 				offsets = append(offsets, match.MatchedIndexes...)
+			}
+		} else if at := abbreviated(lower, word); at >= 0 && len(lower) == len(s) {
+			for _, letter := range word {
+				at += strings.IndexRune(lower[at:], letter)
+				offsets = append(offsets, at)
+				at += utf8.RuneLen(letter)
 			}
 		}
 	}

@@ -20,7 +20,8 @@ func TestFilter(t *testing.T) {
 		"SN":        "search_nodes send",
 		"del cont":  "contacts.delete",
 		"email":     "send",
-		"rmv":       "",
+		"rmv":       "contacts.delete",
+		"rap":       "",
 		"nodes xyz": "",
 		"öl":        "Ölçü",
 	} {
@@ -41,6 +42,9 @@ func TestOffsetsAreBytes(t *testing.T) {
 	if got := InName("sn", "表search_nodes"); !slices.Equal(got, []int{3, 10}) {
 		t.Errorf("got %v", got)
 	}
+	if got := InText("rmv", "Or Remove"); !slices.Equal(got, []int{3, 5, 7}) {
+		t.Errorf("got %v", got)
+	}
 	if got := InText("sn", "search nodes"); got != nil {
 		t.Errorf("scattered letters of a text are lit: %v", got)
 	}
@@ -52,7 +56,7 @@ func TestANameFindsItselfAndIsLitOnWholeCharacters(t *testing.T) {
 		if len(New(1, func(int) (string, string) { return name, "" }).Find(name)) != 1 {
 			t.Fatal("not found")
 		}
-		for _, at := range slices.Concat(InName(query, name), InName(name, name)) {
+		for _, at := range slices.Concat(InName(query, name), InName(name, name), InText(query, name)) {
 			if at >= len(name) || !utf8.RuneStart(name[at]) {
 				t.Fatalf("offset %d", at)
 			}

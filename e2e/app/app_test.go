@@ -13,9 +13,12 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"patchbay/base/model"
 	"patchbay/e2e/harness"
 	"patchbay/e2e/oauthtest"
+	"patchbay/views/nav/navtest"
 )
 
 func open(h *harness.Home) *harness.Terminal {
@@ -250,5 +253,17 @@ func TestWithNoTerminalItPrintsTheHelp(t *testing.T) {
 	t.Parallel()
 	if out := harness.New(t).OK(); !strings.Contains(out, "mcp") || strings.Contains(out, "\x1b") {
 		t.Errorf("got %q", out)
+	}
+}
+
+func TestBordersStayInLineHoweverTheTerminalMeasuresEmoji(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("mcp", "add", "a-wide", "--role", "assistant", "--command", "x", "--description", navtest.WideText()+" 👩‍👩‍👧 👍🏽 end")
+	for line := range strings.Lines(open(h).WaitFor("end", "Server", "? help")) {
+		end := strings.LastIndex(line, "│")
+		if end >= 0 && (ansi.StringWidth(line[:end]) != 78 || ansi.StringWidthWc(line[:end]) != 78) {
+			t.Errorf("a border is out of line: %s", line)
+		}
 	}
 }

@@ -31,6 +31,9 @@ type drawn struct {
 // View implements tea.Model.
 func (h *Host) View() tea.View {
 	frame := h.frame()
+	if !h.knowsEmoji {
+		frame = ui.PlainEmoji(frame)
+	}
 	if theme.Spins(frame) && h.redrawDue.CompareAndSwap(false, true) {
 		time.AfterFunc(theme.SpinnerStep, func() { h.Post(func() { h.redrawDue.Store(false) }) })
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"patchbay/theme"
 	"patchbay/ui"
@@ -38,6 +39,7 @@ type Host struct {
 	cmds   []tea.Cmd
 
 	width, height int
+	knowsEmoji    bool // the terminal measures whole characters, as we do
 	toast         string
 	toastUntil    time.Time
 	actions       []ui.Key // of no tab
@@ -116,6 +118,10 @@ func (h *Host) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			theme.Use(theme.Dark)
 		} else {
 			theme.Use(theme.Light)
+		}
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeUnicodeCore {
+			h.knowsEmoji = msg.Value.IsSet() || msg.Value == ansi.ModeReset
 		}
 	case tea.KeyPressMsg:
 		h.press(msg)

@@ -53,7 +53,7 @@ func Run(t testing.TB, host *nav.Host) *App {
 	app := &App{Host: host, t: t, messages: make(chan tea.Msg)}
 	t.Cleanup(host.Shutdown)
 	app.start(host.Init())
-	return app.Resize(80, 24)
+	return app.Send(tea.ModeReportMsg{Mode: ansi.ModeUnicodeCore, Value: ansi.ModeSet}).Resize(80, 24)
 }
 
 func (a *App) start(cmd tea.Cmd) {
