@@ -83,6 +83,14 @@ func TestReadResult(t *testing.T) {
 	}
 }
 
+func TestAHugeResultKeepsItsOtherParts(t *testing.T) {
+	long := strings.Repeat("a\n", huge)
+	result := ` {"content":[{"text":` + string(model.JSON(long)) + `,"type":"text"},{"type":"text","text":"end"}],"structuredContent":{"n":1}}`
+	if got := ReadResult(model.Result(result)).String(); got != long+"\nend\n"+`{"n":1}` {
+		t.Errorf("got %d bytes, ending in %q", len(got), got[max(len(got)-20, 0):])
+	}
+}
+
 func TestALiveResultThatWasCutShortIsReadAsFarAsItGoes(t *testing.T) {
 	result := model.TextResult("the beginning, and the rest")
 	call := model.LiveCall{Activity: model.Activity{Outcome: model.OutcomeOK, ResultBytes: len(result)}, Result: result[:48]}

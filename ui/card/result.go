@@ -23,6 +23,13 @@ func Size(bytes int) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 // to see of it. A result of no known shape, or one that was cut short, is shown as far as it goes.
 func ReadResult(result model.Result) *Text {
 	r := reader{Text: &Text{}}
+	if len(result) > huge {
+		// A huge result is nearly always one text. Taking it out first spares the walk three passes over it.
+		if text := view(result).Get("content.0.text"); text.Type == gjson.String && text.Index > 0 {
+			r.takenOut = text.Str
+			result = slices.Concat(result[:text.Index], []byte(`""`), result[text.Index+len(text.Raw):])
+		}
+	}
 	var structured []byte
 	known := false
 	for name, value := range jsonrpc.Members(result) {
@@ -30,13 +37,12 @@ func ReadResult(result model.Result) *Text {
 		case "content", "contents", "messages":
 			known = true
 			for _, part := range jsonrpc.Members(value) {
-				// A view, not a copy: nobody changes a result.
-				r.part(gjson.Parse(unsafe.String(unsafe.SliceData(part), len(part))))
+				r.part(view(part))
 			}
 		case "structuredContent":
 			known, structured = true, value
 		}
-		if r.sawJSON && r.size > 1<<20 {
+		if r.sawJSON && r.size > huge {
 			break // only its structured twin can follow
 		}
 	}
@@ -49,9 +55,17 @@ func ReadResult(result model.Result) *Text {
 	return r.Text
 }
 
+const huge = 1 << 20
+
+// view reads JSON without copying it: nobody changes a result.
+func view(json []byte) gjson.Result {
+	return gjson.Parse(unsafe.String(unsafe.SliceData(json), len(json)))
+}
+
 type reader struct {
 	*Text
-	sawJSON bool
+	takenOut string // the text of the first part
+	sawJSON  bool
 }
 
 // repeats reports whether structured content only wraps a text that is already there.
@@ -59,7 +73,7 @@ func (r *reader) repeats(structured []byte) bool {
 	members := 0
 	for _, value := range jsonrpc.Members(structured) {
 		// A long text is not worth decoding a second time to compare it.
-		long := len(value) > 1<<20 && r.size > len(value)/2 && value[0] == '"'
+		long := len(value) > huge && r.size > len(value)/2 && value[0] == '"'
 		if members++; members > 1 || !long && !slices.Contains(r.sources, jsonrpc.String(value)) {
 			return false
 		}
@@ -75,6 +89,9 @@ func (r *reader) part(part gjson.Result) {
 	})
 	kind, address := fields["type"].Str, fields["uri"].Str
 	text, hasText := fields["text"]
+	if hasText && r.takenOut != "" {
+		text.Str, r.takenOut = r.takenOut, ""
+	}
 	data := cmp.Or(fields["data"].Str, fields["blob"].Str)
 	switch {
 	case fields["role"].Exists():
