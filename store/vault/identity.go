@@ -71,7 +71,7 @@ func (f *ageFile) createIdentity(ctx context.Context, phrase string) (*identity,
 	if !f.isNew() {
 		return nil, nil
 	}
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return nil, err
 	}

@@ -151,8 +151,8 @@ func TestPassphraseFile(t *testing.T) {
 
 func TestIdentityFile(t *testing.T) {
 	dirs := home.At(t.TempDir())
-	mine, _ := age.GenerateHybridIdentity() // what age-keygen makes
-	other, _ := age.GenerateX25519Identity()
+	mine, _ := age.GenerateHybridIdentity()
+	other, _ := age.GenerateHybridIdentity()
 	t.Setenv(IdentityFileVariable, private(t, "# created: today\r\n"+mine.String()+"\r\n"))
 	put(t, openWith(dirs, absent(), nil), "K", "v")
 	wantValue(t, openWith(dirs, absent(), nil), "K", "v")

@@ -15,7 +15,7 @@ import (
 // Env returns the NAME=VALUE pairs that give a process such a vault.
 func Env(t testing.TB) []string {
 	t.Helper()
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	if err != nil {
 		t.Fatal(err)
 	}
