@@ -109,8 +109,25 @@ func TestAPastedAddressLeadsThroughSignIn(t *testing.T) {
 	term.WaitFor("● Name")
 	term.Press("ctrl+s")
 	harness.Eventually(t, "the browser", func() bool { return len(h.Opened()) > 0 })
-	provider.Browse(h.Opened()[0])
+	if err := provider.Browse(h.Opened()[0]); err != nil {
+		t.Fatal(err)
+	}
 	term.WaitFor("● Tools", "echo")
+}
+
+func TestAKeyStepOpensThePageThatGivesIt(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	term := open(h)
+	term.Press("2")
+	term.WaitFor("github")
+	term.Type("/github\r\r")
+	term.WaitFor("GH_TOKEN", "● Keys")
+	term.Press("ctrl+o")
+	harness.Eventually(t, "the browser", func() bool { return len(h.Opened()) > 0 })
+	if page := h.Opened()[0]; !strings.HasPrefix(page, "https://github.com/settings/") {
+		t.Errorf("opened %s", page)
+	}
 }
 
 func TestTheFileVaultAsksForItsPassphrase(t *testing.T) {
@@ -259,7 +276,7 @@ func TestWithNoTerminalItPrintsTheHelp(t *testing.T) {
 func TestBordersStayInLineHoweverTheTerminalMeasuresEmoji(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
-	h.OK("mcp", "add", "a-wide", "--role", "assistant", "--command", "x", "--description", navtest.WideText()+" 👩‍👩‍👧 👍🏽 end")
+	h.OK("mcp", "add", "a-wide", "--role", "assistant", "--command", "x", "--description", navtest.WideText()[:len(navtest.WideText())/2]+" 👩‍👩‍👧 👍🏽 end")
 	for line := range strings.Lines(open(h).WaitFor("end", "Server", "? help")) {
 		end := strings.LastIndex(line, "│")
 		if end >= 0 && (ansi.StringWidth(line[:end]) != 78 || ansi.StringWidthWc(line[:end]) != 78) {

@@ -46,7 +46,7 @@ func TestAFrozenKeyringHoldsUpNoScreen(t *testing.T) {
 	if err := keyring.Daemon.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
-	defer keyring.Daemon.Signal(syscall.SIGCONT)
+	defer func() { _ = keyring.Daemon.Signal(syscall.SIGCONT) }()
 	term := open(h)
 	act(term, "go to keys")
 	term.WaitFor("✓ SHELF_TOKEN")

@@ -36,7 +36,7 @@ func hex(c color.Color, unset string) string {
 // svg plays what a program wrote, and draws the screen in a window. Each word is pinned to its cells, so any font lines up.
 func svg(written string) string {
 	screen := vt.NewEmulator(columns, rows)
-	go io.Copy(io.Discard, screen)
+	go func() { _, _ = io.Copy(io.Discard, screen) }()
 	defer screen.InputPipe().(io.Closer).Close()
 	_, _ = screen.WriteString(written)
 

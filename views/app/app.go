@@ -28,7 +28,7 @@ var order = []string{"Connectors", "Discover", "Connections", "Roles", "Skills",
 
 type tabMaker struct {
 	title string
-	make  func(*org.Org) nav.Screen
+	build func(*org.Org) nav.Screen
 }
 
 var (
@@ -37,8 +37,8 @@ var (
 )
 
 // register adds a tab. Its place comes from order.
-func register(title string, make func(*org.Org) nav.Screen) {
-	makers = append(makers, tabMaker{title, make})
+func register(title string, build func(*org.Org) nav.Screen) {
+	makers = append(makers, tabMaker{title, build})
 }
 
 // atStart adds work that runs in the background once the app is up.
@@ -47,7 +47,7 @@ func atStart(start func(context.Context, *org.Org, *nav.Host)) { starters = appe
 func tabs(o *org.Org) []nav.Tab {
 	all := make([]nav.Tab, len(makers))
 	for i, maker := range makers {
-		all[i] = nav.Tab{Title: maker.title, Root: maker.make(o)}
+		all[i] = nav.Tab{Title: maker.title, Root: maker.build(o)}
 	}
 	slices.SortFunc(all, func(a, b nav.Tab) int { return slices.Index(order, a.Title) - slices.Index(order, b.Title) })
 	return all

@@ -126,6 +126,7 @@ func (t *Tab) detail(it item, width int) string {
 		ui.Lines(report...),
 		ui.Facts(width,
 			"Tools", allowedTools(it.Server.Tools, known), "Roles", roles, "Keys", ui.Lines(keyLines...), "Account", signIn,
+			"Token from", plain.Line(strings.Join(it.Server.BearerCommand, " ")),
 			"Source", ui.Lines(plain.Line(it.Source), newer)),
 		ui.Section("Server", ui.Wrap(theme.Info.Render(plain.Text(flows.CommandLine(it.Connector))), width)),
 		ui.Wrap(theme.Muted.Render(plain.Line(home.Short(it.path))), width))

@@ -166,7 +166,7 @@ func (w *entryWizard) review(on *nav.Page) {
 	}
 	answers := model.Answers{ID: w.answers.ID, Keys: maps.Clone(w.answers.Keys), Fields: maps.Clone(w.answers.Fields)}
 	build := func(context.Context) (model.Connector, error) {
-		return discover.Connector(w.org.Home, w.entry, answers)
+		return discover.Build(w.entry, answers)
 	}
 	if w.entry.Verified {
 		w.save(on, build)
