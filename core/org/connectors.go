@@ -103,7 +103,7 @@ func (o *Org) removeEntry(ctx context.Context, id string) error {
 			return err
 		}
 		delete(tx.approved.Servers, id)
-		tx.then(file.Delete)
+		tx.then(file.Deletion())
 		return nil
 	})
 }

@@ -103,7 +103,7 @@ func (o *Org) RemoveRole(ctx context.Context, id string) error {
 			return model.Errorf(model.InUse, "the role %s is named in %s", id, strings.Join(paths, ", ")).WithFix("take it out there first")
 		}
 		delete(tx.approved.Roles, id)
-		tx.then(file.Delete)
+		tx.then(file.Deletion())
 		return tx.checkSingle(file)
 	})
 }
@@ -131,6 +131,9 @@ func (o *Org) SetSkillRoles(ctx context.Context, id string, roles []string) erro
 // RemoveSkill calls remove, under the org's lock, once no role lists the skill.
 // Without detach, a role that lists it is a refusal.
 func (o *Org) RemoveSkill(ctx context.Context, id string, detach bool, remove func() error) error {
+	if err := model.CheckID(id); err != nil {
+		return err
+	}
 	return o.edit(ctx, func(tx *transaction) error {
 		if roles := tx.RolesWithSkill(id); len(roles) > 0 && !detach {
 			err := model.Errorf(model.InUse, "the skill %s is used by %s", id, strings.Join(roles, ", ")).
@@ -139,7 +142,7 @@ func (o *Org) RemoveSkill(ctx context.Context, id string, detach bool, remove fu
 			return err
 		}
 		err := tx.listOn(skillList, id, nil)
-		tx.then(remove)
+		tx.then(o.files.SkillDeletion(id, remove))
 		return err
 	})
 }

@@ -116,7 +116,7 @@ func (o *Org) scaffold(ctx context.Context, needed func() bool) (created bool, e
 		if model.CheckID(name) != nil || o.Dir == o.Home.Org {
 			name = "personal"
 		}
-		tx.then(func() error { return o.files.WriteInfo(name) })
+		tx.then(o.files.NewInfo(name))
 		return nil
 	})
 	return created, err

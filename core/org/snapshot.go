@@ -40,6 +40,7 @@ func (o *Org) Load() (*Snapshot, error) {
 	if err := o.checkExists(); err != nil {
 		return nil, err
 	}
+	o.awaitEdit()
 	runnable, _, err := o.withTrust(o.read())
 	if err != nil {
 		return nil, err
@@ -52,6 +53,7 @@ func (o *Org) Runnable() (*Snapshot, error) {
 	if err := o.checkExists(); err != nil {
 		return nil, err
 	}
+	o.awaitEdit()
 	return o.runnable(o.read())
 }
 

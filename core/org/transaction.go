@@ -2,6 +2,7 @@ package org
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,8 +21,7 @@ type transaction struct {
 	*Snapshot // the org before the change
 	org       *Org
 	approved  *trust.Approved
-	steps     []func() error
-	written   []string
+	steps     []files.Step
 }
 
 func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
@@ -30,6 +30,9 @@ func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
 		return err
 	}
 	defer unlock()
+	if err := files.Finish(o.journalPath()); err != nil {
+		return model.Errorf(model.Internal, "cannot finish a change to the org that was interrupted: %w", err)
+	}
 	tx := &transaction{Snapshot: o.read(), org: o}
 	save := (*trust.Approved).Save
 	if o.files.UnderGit() {
@@ -43,23 +46,30 @@ func (o *Org) edit(ctx context.Context, plan func(*transaction) error) error {
 	if err := plan(tx); err != nil {
 		return err
 	}
-	for _, step := range tx.steps {
-		if err := step(); err != nil {
-			return model.Errorf(model.Internal, "cannot write to the org: %w", err)
-		}
+	if err := files.Commit(o.journalPath(), tx.steps); err != nil {
+		return fmt.Errorf("cannot write to the org: %w", err)
 	}
 	if err := save(tx.approved, o.trustPath()); err != nil || len(tx.steps) == 0 {
 		return err
 	}
-	return o.announce(tx.written)
+	return o.announce(tx.steps)
 }
 
-func (tx *transaction) then(step func() error) { tx.steps = append(tx.steps, step) }
+// awaitEdit lets a reader see a change of several files whole: it waits for one under way, and finishes one that was killed.
+// If that fails, the org still loads.
+func (o *Org) awaitEdit() {
+	if stampOf(o.journalPath()).info != nil {
+		_ = o.edit(context.Background(), func(*transaction) error { return nil })
+	}
+}
+
+func (o *Org) journalPath() string { return o.state + ".journal" }
+
+func (tx *transaction) then(step files.Step) { tx.steps = append(tx.steps, step) }
 
 func (tx *transaction) write(draft files.Draft, err error) error {
 	if err == nil {
-		tx.then(draft.Save)
-		tx.written = append(tx.written, draft.Path)
+		tx.then(draft.Step)
 	}
 	return err
 }
@@ -111,7 +121,7 @@ func checkFileName(id string) error {
 func (tx *transaction) putConnector(file *files.File, c model.Connector) error {
 	draft, err := file.WithConnector(c)
 	if err == nil {
-		tx.approved.Servers[c.ID] = draft.Connector.Server
+		tx.approved.Servers[c.ID] = draft.Next.Connector.Server
 	}
 	return tx.write(draft, err)
 }

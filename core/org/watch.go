@@ -9,6 +9,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/safefile"
+	files "patchbay/store/org"
 )
 
 // watch is the one follower of an org, and all who listen to it.
@@ -110,6 +111,10 @@ func (w *watch) tell(settled bool) {
 // editPath is the file that each edit replaces last, with the paths that it wrote.
 func (o *Org) editPath() string { return o.state + ".edited" }
 
-func (o *Org) announce(written []string) error {
+func (o *Org) announce(steps []files.Step) error {
+	written := make([]string, len(steps))
+	for i, step := range steps {
+		written[i] = step.Path
+	}
 	return safefile.WriteCache(o.editPath(), []byte(strings.Join(written, "\n")))
 }

@@ -1,37 +1,20 @@
 package org
 
 import (
-	"bytes"
-	"os"
-	"strings"
+	"slices"
 
 	"patchbay/base/model"
-	"patchbay/base/safefile"
 	"patchbay/store/yamledit"
 )
 
-const (
-	fileMode = 0o644
-	// longestFlowList is the most tools that a new list has on one line.
-	longestFlowList = 4
-)
+// longestFlowList is the most tools that a new list has on one line.
+const longestFlowList = 4
 
-// Draft is a file's next version, checked but not yet written.
+// Draft is a file's next version, checked but not yet written, and the step that writes it.
 type Draft struct {
-	*File
-	unchanged bool
+	Next *File
+	Step Step
 }
-
-// Save writes the draft. The caller holds the org's lock.
-func (d Draft) Save() error {
-	if d.unchanged {
-		return nil
-	}
-	return safefile.Write(d.Path, d.Data, fileMode)
-}
-
-// Delete removes the file. The caller holds the org's lock.
-func (f *File) Delete() error { return os.Remove(f.Path) }
 
 func (f *File) edit(patch yamledit.Patch) (Draft, error) {
 	if f.Problem != nil && f.Data == nil {
@@ -45,7 +28,7 @@ func (f *File) edit(patch yamledit.Patch) (Draft, error) {
 	if next.Problem != nil {
 		return Draft{}, next.Problem.Err()
 	}
-	return Draft{next, bytes.Equal(data, f.Data)}, nil
+	return Draft{next, Step{Path: f.Path, Before: hash(f.Data), Data: data}}, nil
 }
 
 // WithConnector makes the file describe c. Tags stay as they are if c has none.
@@ -71,10 +54,10 @@ func (f *File) WithTools(tools model.Allowlist) (Draft, error) {
 // WithRole makes the file describe a role's description and lists. What has not changed stays as it was typed.
 func (f *File) WithRole(role model.Role) (Draft, error) {
 	old := model.Role{}
+	patch := yamledit.Set(role.ID, "role")
 	if f.Role != nil {
-		old = *f.Role
+		old, patch = *f.Role, nil
 	}
-	patch := yamledit.Patch{{Name: "role", Value: role.ID}}
 	if role.Description != old.Description {
 		patch = append(patch, yamledit.Field{Name: "description", Value: unless(role.Description == "", role.Description)})
 	}
@@ -82,12 +65,9 @@ func (f *File) WithRole(role model.Role) (Draft, error) {
 		name      string
 		next, old []string
 	}{{"mcp", role.MCP, old.MCP}, {"skills", role.Skills, old.Skills}} {
-		if f.Role == nil || strings.Join(list.next, "\n") != strings.Join(list.old, "\n") {
+		if f.Role == nil || !slices.Equal(list.next, list.old) {
 			patch = append(patch, yamledit.Field{Name: list.name, Value: list.next})
 		}
-	}
-	if f.Role != nil {
-		patch = patch[1:]
 	}
 	return f.edit(patch)
 }
@@ -100,11 +80,6 @@ func (f *File) WithTier(tier, name string) (Draft, error) {
 // WithJevRouting sets routing.jev in models.yaml.
 func (f *File) WithJevRouting(on bool) (Draft, error) {
 	return f.edit(yamledit.Set(on, "routing", "jev"))
-}
-
-// WriteInfo writes a new org.yaml.
-func (d *Dir) WriteInfo(organization string) error {
-	return safefile.Write(d.InfoPath(), []byte(yamledit.Render(yamledit.Set(organization, "organization"))), fileMode)
 }
 
 // ServerText is a server block as patchbay would write it.
