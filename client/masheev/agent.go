@@ -148,7 +148,7 @@ func agentFailure(res *response, action string) *model.Error {
 		err.Fix = FixNoAgentAPI
 	}
 	// A patchbay daemon knows better what to do.
-	err.Fix = cmp.Or(plain.Cut(plain.Line(res.field("error.fix")), maxQuoted), err.Fix)
+	err.Fix = cmp.Or(plain.Cut(plain.Line(res.field("fix")), maxQuoted), err.Fix)
 	return err
 }
 

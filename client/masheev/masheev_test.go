@@ -77,6 +77,7 @@ func TestFailuresTakeAnyBody(t *testing.T) {
 		{401, `{"error":{"code":"UNAUTHORIZED","message":"gone"}}`, "gone, HTTP 401\nfix: " + FixUnauthorized},
 		{403, `{"error":"not \u001b[31myours"}`, "not yours, HTTP 403\nfix: " + FixForbidden},
 		{404, `<!doctype html><p>nothing`, "Not Found, HTTP 404\nfix: " + FixNoAgentAPI},
+		{403, `{"error":{"code":"forbidden","message":"not granted"},"fix":"ask"}`, "not granted, HTTP 403\nfix: ask"},
 		{429, ``, "Too Many Requests, HTTP 429\nfix: wait"},
 		{200, `<!doctype html>`, "not a catalog"},
 	} {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -154,11 +155,19 @@ func sendOnce(ctx context.Context, req request) (*response, error) {
 		return nil, model.Errorf(model.TimedOut, "%s did not answer within %s", host, timeout).WithFix("try again")
 	case err != nil:
 		return nil, model.Errorf(model.Unreachable, "cannot reach %s: %w", host, web.Cause(err)).WithFix("check the address and your network")
-	case req.changes && in.StatusCode >= http.StatusInternalServerError && in.StatusCode != http.StatusServiceUnavailable:
-		// A proxy answers so when the server behind it is slow, and a server when it fails midway.
-		return nil, lost(host, (&response{in.StatusCode, in.Header, body}).said())
 	}
-	return &response{in.StatusCode, in.Header, body}, nil
+	res := &response{in.StatusCode, in.Header, body}
+	if req.changes && res.inDoubt() {
+		return nil, lost(host, res.said())
+	}
+	return res, nil
+}
+
+// inDoubt reports an answer that a proxy gives when the server behind it is slow, or a server when it
+// fails midway. A patchbay daemon whose connector never started has certainly done nothing.
+func (r *response) inDoubt() bool {
+	neverStarted := []model.Code{model.StartFailed, model.MissingKey, model.NeedsSignIn, model.BearerFailed, model.VaultFailed, model.NeedsPassphrase}
+	return r.status >= http.StatusInternalServerError && !slices.Contains(neverStarted, model.Code(r.code()))
 }
 
 func lost(host, cause string) error {
