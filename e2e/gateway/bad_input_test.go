@@ -139,3 +139,17 @@ func TestAProgramIsLookedUpOnTheEntrysPath(t *testing.T) {
 	contains(t, test("--command", launch), "failed to start: Connection closed", "exit status 127", "fakenode", "smaller PATH")
 	contains(t, test("--command", "launch", "--env", "PATH="+opt), "10 tools")
 }
+
+func TestThousandsOfCallsSentAtOnceAreAllAnswered(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	add(t, h, "s")
+	c := serve(t, h, legacy)
+	c.call("s__echo", "")
+	const calls = 5000
+	for range calls {
+		c.send("tools/call", callOf("s__echo", ""))
+	}
+	harness.Eventually(t, "every call is answered", func() bool { return len(c.seen()) >= calls+2 })
+	equal(t, "results", strings.Count(strings.Join(c.seen(), ""), `"text":"ok"`), calls+1)
+}

@@ -7,14 +7,20 @@ import (
 	"encoding/json"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"patchbay/base/model"
 	"patchbay/base/protocol"
 	"patchbay/core/toolset"
 )
 
-// maxRunning bounds the requests under way, and with them the memory that a client can tie up.
-const maxRunning = 1024
+const (
+	// maxRunning bounds the requests under way, and with them the memory that a client can tie up.
+	maxRunning = 1024
+	// admitPatience is how long one more waits for a place. Meanwhile nothing is read from
+	// its client, whose next message may be the answer that the others wait for.
+	admitPatience = 2 * time.Second
+)
 
 // Options says what a server offers. Only Name and Tools are required.
 type Options struct {
@@ -41,10 +47,10 @@ type Server struct {
 	end     context.CancelFunc
 	opening sync.Once
 	work    sync.WaitGroup
+	places  chan struct{}
 	idle    chan func() // what a goroutine with nothing to do waits on
 
 	mu          sync.Mutex
-	running     int
 	listeners   map[*listener]bool
 	subscribers map[string]int // by resource
 	parked      map[string]*parking
@@ -56,7 +62,7 @@ type Server struct {
 // New makes a server.
 func New(options Options) *Server {
 	s := &Server{
-		options: options, idle: make(chan func()), listeners: map[*listener]bool{}, subscribers: map[string]int{},
+		options: options, places: make(chan struct{}, maxRunning), idle: make(chan func()), listeners: map[*listener]bool{}, subscribers: map[string]int{},
 		parked: map[string]*parking{}, sessions: map[string]*peer{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
@@ -79,12 +85,21 @@ func (s *Server) open(host func() model.Host) {
 
 // admit reserves a place for a request, which release gives back.
 func (s *Server) admit() bool {
+	select {
+	case s.places <- struct{}{}:
+	default:
+		select {
+		case s.places <- struct{}{}:
+		case <-time.After(admitPatience):
+			return false
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.running >= maxRunning || s.life.Err() != nil {
+	if s.life.Err() != nil {
+		<-s.places
 		return false
 	}
-	s.running++
 	s.work.Add(1)
 	return true
 }
@@ -109,8 +124,6 @@ func (s *Server) do(work func()) {
 }
 
 func (s *Server) release() {
-	s.mu.Lock()
-	s.running--
-	s.mu.Unlock()
+	<-s.places
 	s.work.Done()
 }
