@@ -33,7 +33,7 @@ func newScanner() *clients.Scanner { return &clients.Scanner{Machine: clients.Th
 
 func (a *Agents) projects(scanner *clients.Scanner) []string {
 	here, _ := os.Getwd()
-	folders := append([]string{here}, scanner.Projects()...)
+	folders := append([]string{org.RealPath(here)}, scanner.Projects()...)
 	// A broken ledger is reported by the commands that need it.
 	if ledger, err := clients.ReadLedger(a.org.Home.State); err == nil {
 		folders = append(folders, ledger.Projects()...)

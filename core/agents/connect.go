@@ -7,6 +7,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/core/org"
 	"patchbay/store/clients"
 )
 
@@ -95,6 +96,7 @@ func scopesOf(scanner *clients.Scanner, name, project string) (scopes []*clients
 		if info, err := os.Stat(project); err != nil || !info.IsDir() {
 			return nil, model.Errorf(model.NotFound, "there is no folder %s", project)
 		}
+		project = org.RealPath(project)
 		projects = []string{project}
 	}
 	for _, setup := range scanner.Scan(c, projects) {

@@ -141,6 +141,9 @@ func (m matcher) place(it *item) {
 	id, old := m.pickID(it)
 	m.claimed[strings.ToLower(id)] = true
 	c := it.asConnector(id)
+	if old != nil && wanted.Tools.All() {
+		c.Server.Tools = old.Server.Tools
+	}
 	switch {
 	case old == nil:
 		it.outcome = model.ImportAdded

@@ -124,7 +124,7 @@ func (p *Plan) scan() (err error) {
 			p.setups = []*clients.Setup{setup}
 			return err
 		}
-		all, projects = []*clients.Client{owner}, append(projects, project)
+		all, projects = []*clients.Client{owner}, append(projects, org.RealPath(project))
 	}
 	for _, c := range all {
 		p.setups = append(p.setups, p.scanner.Scan(c, projects)...)

@@ -35,7 +35,7 @@ func reference(root *cobra.Command) string {
 		fmt.Fprintf(&page, "\n##%s %s\n", strings.Repeat("#", strings.Count(name, " ")), name)
 		page.WriteString("\n" + asText(cmp.Or(cmd.Long, cmd.Short+".")) + "\n")
 		if usage := cmd.UseLine(); !cmd.HasSubCommands() || cmd.HasAvailableLocalFlags() {
-			page.WriteString(block(usage+"\n"+cmd.NonInheritedFlags().FlagUsages()))
+			page.WriteString(block(usage + "\n" + cmd.NonInheritedFlags().FlagUsages()))
 		}
 		page.WriteString(block(strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n")))
 	}

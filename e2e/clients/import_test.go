@@ -71,7 +71,7 @@ func TestImportingAgain(t *testing.T) {
 	contains(t, u.OK("clients", "import"), "a: differs", "server one → server two", "--replace")
 	same(t, u.connector("a").Target, "server one")
 	contains(t, u.OK("clients", "import", "--replace"), "a: replaced")
-	if row := u.connector("a"); row.Target != "server two" || !slices.Equal(row.Roles, []string{"dev"}) || row.Keys[0].Name != "A_TOKEN" {
+	if row := u.connector("a"); row.Target != "server two" || !slices.Equal(row.Roles, []string{"dev"}) || row.Keys[0].Name != "A_TOKEN" || len(row.Tools) != 1 {
 		t.Errorf("%+v", row)
 	}
 }

@@ -120,6 +120,17 @@ func TestALinkedConfigStaysALink(t *testing.T) {
 	u.has(target, "mcpServers", "patchbay")
 }
 
+func TestAConfigThatTwoClientsShareIsNotRewritten(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	if err := os.Symlink(u.servers(cursorFile, named("a")), u.Path(claudeFile)); err != nil {
+		t.Fatal(err)
+	}
+	r := u.importing("--move")
+	r.stays("claude-code", "a", "linked to another config")
+	u.has(cursorFile, "mcpServers", "a")
+}
+
 func TestAServerThatARuleNamesStays(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

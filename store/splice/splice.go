@@ -122,6 +122,9 @@ func (d *Doc) Apply(changes ...Change) ([]byte, error) {
 	}
 	after, err := Parse(text, d.syntax)
 	if err != nil || slices.ContainsFunc(changes, func(c Change) bool { return !Equal(after.get(c.Path), c.Value) }) {
+		if bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n")) {
+			return nil, errors.New("some of its lines end in a lone carriage return; save it with LF or CRLF")
+		}
 		return nil, errors.New("its layout cannot be edited safely")
 	}
 	return text, nil

@@ -116,8 +116,9 @@ func TestFaultsNameTheLineAndQuoteNothing(t *testing.T) {
 
 func TestWhatCannotBeEditedIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n\"servers\": []}": "line 2: servers must be an object",
-		"\xFF\xFE{\x00}\x00":  "UTF-16",
+		"{\n\"servers\": []}":  "line 2: servers must be an object",
+		"{\"a\": 1 // mine\r}": "carriage return",
+		"\xFF\xFE{\x00}\x00":   "UTF-16",
 	} {
 		if _, err := parse(t, text, JSON).Apply(Change{Path: entryPath, Value: entry}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"patchbay/base/home"
 	"patchbay/base/proc"
@@ -23,6 +24,8 @@ func (p *Plan) lock(ctx context.Context, place *clients.Place) string {
 	case known:
 	case !p.isChosen(place):
 		reason = short + " is not the file that you named"
+	case slices.ContainsFunc(p.items, func(it *item) bool { return it.place.File != place.File && clients.SameFile(it.place.File, place.File) }):
+		reason = short + " is linked to another config, which would get the same entry"
 	case p.request.File == "" && isTracked(ctx, place.File):
 		reason = "git tracks " + short + "; name it with --file to rewrite it"
 	}
