@@ -109,7 +109,7 @@ func TestAPastedAddressLeadsThroughSignIn(t *testing.T) {
 	term.WaitFor("● Name")
 	term.Press("ctrl+s")
 	harness.Eventually(t, "the browser", func() bool { return len(h.Opened()) > 0 })
-	if err := provider.Browse(h.Opened()[0]); err != nil {
+	if _, err := provider.Browse(h.Opened()[0]); err != nil {
 		t.Fatal(err)
 	}
 	term.WaitFor("● Tools", "echo")

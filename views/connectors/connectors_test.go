@@ -7,6 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"patchbay/base/model"
+	"patchbay/client/registry/registrytest"
+	"patchbay/core/discover"
+	"patchbay/core/org"
 	"patchbay/e2e/oauthtest"
 	"patchbay/e2e/viewtest"
 	"patchbay/views/connectors"
@@ -78,4 +82,16 @@ func TestAnOutsideChangeWaitsForTrust(t *testing.T) {
 	viewtest.Write(t, o, "catalog/pulled.yaml", "id: pulled\ntype: mcp\ndescription: P\nserver: {transport: http, url: '"+viewtest.Server(t, nil)+"'}\n")
 	app := navtest.Open(t, connectors.New(o)).See("waits for trust").Press("w").See("v shows the change").Press("v")
 	app.See("y trust 1 change").Press("y").See("4 tools").Gone("for trust")
+}
+
+func TestANewerVersionShows(t *testing.T) {
+	o := viewtest.Org(t)
+	t.Setenv("PATCHBAY_REGISTRY_URL", registrytest.Start(t, registrytest.NPM("com.acme/tool", "1.10.0", "")).URL)
+	_, err := discover.Sync(t.Context(), o.Home, func(int) {})
+	viewtest.Must(t, err)
+	_, err = o.Add(t.Context(), org.AddRequest{Connector: model.Connector{
+		ID: "tool", Description: "A tool", Source: "com.acme/tool@1.9.0", Server: model.Server{Transport: model.Stdio, Command: "x"},
+	}})
+	viewtest.Must(t, err)
+	navtest.Open(t, connectors.New(o)).See("↑ 1.10.0 untested", "is in the registry")
 }

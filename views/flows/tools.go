@@ -208,9 +208,9 @@ func (s *toolsScreen) detail(tool model.Tool, width int) string {
 	const longest = 8000
 	description, _ := plain.Head(tool.Description, longest)
 	return ui.Sections(
-		ui.Facts(width, "Kind", theme.Kind(tool), "Used", used, "Costs", plain.Tokens(tool.Tokens()),
-			"Takes", plain.Line(schema.Parse(tool.InputSchema()).Signature())),
-		ui.Wrap(plain.Text(description), width))
+		ui.Facts(width, "Kind", theme.Kind(tool), "Used", used, "Costs", plain.Tokens(tool.Tokens())),
+		ui.Wrap(plain.Text(description), width),
+		ui.Section("Takes", ui.Wrap(plain.Line(schema.Parse(tool.InputSchema()).Signature()), width)))
 }
 
 func (s *toolsScreen) Keys() []ui.Key {
@@ -223,10 +223,10 @@ func (s *toolsScreen) Keys() []ui.Key {
 	}
 	return []ui.Key{
 		ui.Bind("enter", action, s.save),
-		ui.Bind("r", "reads only", func() { s.tickOnly(isRead) }),
 		ui.Bind("u", "used only", func() {
 			s.tickOnly(func(tool model.Tool) bool { return s.listing.usage[tool.Name].Calls > 0 })
 		}).Unless(len(s.listing.usage) == 0, "no agent has used these tools yet"),
+		ui.Bind("r", "reads only", func() { s.tickOnly(isRead) }),
 		ui.Bind("f", "every tool, future ones too", func() {
 			every := !s.every
 			s.tickOnly(func(tool model.Tool) bool { return !isGone(tool) })

@@ -2,6 +2,7 @@ package roles_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"patchbay/base/model"
@@ -24,5 +25,6 @@ func TestARoleIsMadeFilledAndRemoved(t *testing.T) {
 	if err != nil || !slices.Equal(role.MCP, []string{"keyed", "shelf"}) || !slices.Equal(role.Skills, []string{"tidy"}) {
 		t.Errorf("got %+v, %v", role, err)
 	}
+	app.Press("r").See("qa").Until("the task dialog", func() bool { return strings.Contains(app.Text(), "┃") }).Press("esc")
 	app.Press("s").Paste("card").Press("enter").Gone("needs a key").Press("d", "y").See("1 role")
 }
