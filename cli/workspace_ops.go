@@ -168,6 +168,9 @@ func (e *env) execute(ctx context.Context, choice connection.Choice, id, input s
 		}
 		return workspace.ResultOf(answer), nil
 	})
+	if caveat := connection.SetupCaveat(id); caveat != "" && err == nil {
+		display.aside(func() { e.note("%s", caveat) })
+	}
 	if err != nil || !e.json {
 		return e.printCallResult(display, result, err)
 	}

@@ -97,6 +97,15 @@ func (c *Connections) Widen(ctx context.Context, offer Offer) Offer {
 	return offer
 }
 
+// SetupCaveat is what the success of one of Masheev's setup writes does not prove. It is empty for any other operation.
+func SetupCaveat(id string) string {
+	if !slices.Contains(IDs(setupWrites()), id) {
+		return ""
+	}
+	return "A created resource, a ticked checklist or a simulated test does not prove that the workspace is ready. " +
+		"If setup is blocked, onboarding.agentGuide lists the steps that need a person."
+}
+
 func setupWrites() []model.Operation {
 	return operations(model.Mutation,
 		"onboarding.setBusiness", "Saves business details that a person gave",

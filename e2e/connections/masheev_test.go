@@ -87,7 +87,8 @@ func (p *peer) runsOperations(key string) {
 	operations := agent.ok("", "workspace", "ops")
 	holds(p.t, operations, "billing.topup", "Payment needs a person", "write, after approval")
 	holds(p.t, agent.ok("", "workspace", "schema", "knowledge.create"), `"required":["name","type"]`)
-	holds(p.t, agent.ok("", "workspace", "exec", "knowledge.create", "--input", `{"name":"FAQ","type":"text"}`, "--json"), `"status":"processing"`)
+	created := agent.run("", "workspace", "exec", "knowledge.create", "--input", `{"name":"FAQ","type":"text"}`, "--json")
+	holds(p.t, created.Stdout+created.Stderr, `"status":"processing"`, "onboarding.agentGuide lists the steps")
 	agent.fails(words("workspace exec contacts.list"), "403", "allowlist")
 	messages := words(`workspace exec messages.list --input {"conversationId":"conv_1"}`)
 	if p.has("--pending-approval") {

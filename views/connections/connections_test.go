@@ -51,8 +51,8 @@ func open(t *testing.T) (*navtest.App, *Tab) {
 	return navtest.Run(t, host).See("No connections in local").CheckSizes(), tab
 }
 
-func toPermissions(app *navtest.App, name string) *navtest.App {
-	return app.Press("a").See("1 connector").CheckSizes().Press("enter").See("Expires after").CheckSizes().Type(name).Press("enter", "enter").See("(•) Read only")
+func toPermissions(app *navtest.App) *navtest.App {
+	return app.Press("a").See("1 connector").CheckSizes().Press("enter").See("Expires after").CheckSizes().Type("bot").Press("enter", "enter").See("(•) Read only")
 }
 
 func remembered(t *testing.T, tab *Tab) []model.Connection {
@@ -65,7 +65,7 @@ func remembered(t *testing.T, tab *Tab) []model.Connection {
 
 func TestTicksOutlastTheSearchAndAStepBack(t *testing.T) {
 	app, tab := open(t)
-	toPermissions(app, "bot").CheckSizes().Press("space").See("0 of 3 ticked").Press("enter").See("Tick a write")
+	toPermissions(app).CheckSizes().Press("space").See("0 of 3 ticked").Press("enter").See("Tick a write")
 	app.Press("/").Type("cont del").See("1 of 3").Press("tab", "esc", "/").Type("mrg").Gone("contacts.delete").Press("enter", "space")
 	app.See("2 of 3 ticked", "2 writes, plus 1 read").CheckSizes().Press("esc", "esc").See("Expires after").Press("ctrl+s").See("2 of 3 ticked")
 	app.Press("enter").See("[ ] I consent").CheckSizes().Press("space", "esc", "enter").See("[ ] I consent").Click("I consent").Press("enter").See("Issued bot").CheckSizes()
@@ -76,7 +76,7 @@ func TestTicksOutlastTheSearchAndAStepBack(t *testing.T) {
 
 func TestReadOnlyGrantsNoTickedWrite(t *testing.T) {
 	app, tab := open(t)
-	toPermissions(app, "bot").Click("Selected operations").Click("contacts.merge").See("1 write, plus").Click("Read only")
+	toPermissions(app).Click("Selected operations").Click("contacts.merge").See("1 write, plus").Click("Read only")
 	app.Press("enter").See("None: read only").Press("space", "enter").See("Issued bot")
 	if list := remembered(t, tab); len(list[0].Writes) > 0 || list[0].Mode != model.ReadMode {
 		t.Errorf("list = %+v", list)
@@ -85,7 +85,7 @@ func TestReadOnlyGrantsNoTickedWrite(t *testing.T) {
 
 func TestLeavingDropsTheKey(t *testing.T) {
 	app, _ := open(t)
-	toPermissions(app, "bot").Press("enter", "space", "enter").See("Issued bot").Press("enter").See("Leave without the key?").Press("n", "v").See("pb_agent_")
+	toPermissions(app).Press("enter", "space", "enter").See("Issued bot").Press("enter").See("Leave without the key?").Press("n", "v").See("pb_agent_")
 	app.Press("tab").See("elsewhere").Press("tab").See("PATCHBAY_AGENT_KEY").CheckSizes().Click("Codex").See("bearer_token_env_var").Press("c")
 	app.Until("the copy", func() bool { return strings.Contains(app.Copied, "[mcp_servers.patchbay]") })
 	if app.Press("esc").See("1 connection").CheckSizes(); strings.Contains(app.Text(), "pb_agent_") {
@@ -95,7 +95,7 @@ func TestLeavingDropsTheKey(t *testing.T) {
 
 func TestReplacingRevokesAndStartsUnticked(t *testing.T) {
 	app, tab := open(t)
-	toPermissions(app, "bot").Press("/").Type("merge").Press("tab", "enter", "enter", "space", "enter").See("Issued bot").Press("c", "esc").See("1 connection")
+	toPermissions(app).Press("/").Type("merge").Press("tab", "enter", "enter", "space", "enter").See("Issued bot").Press("c", "esc").See("1 connection")
 	app.Press("a").See("1 connector").Press("enter").See("Expires after").Type("BOT").Press("enter").See("exists").Press("esc", "esc").See("1 connection")
 	app.Press("e").See("Replace bot?").Press("y").See("1 connector")
 	if list := remembered(t, tab); len(list) > 0 {
@@ -106,7 +106,7 @@ func TestReplacingRevokesAndStartsUnticked(t *testing.T) {
 
 func TestOperationsShowTheirExclusions(t *testing.T) {
 	app, _ := open(t)
-	toPermissions(app, "bot").Press("enter", "space", "enter").See("Issued bot").Press("c", "esc").See("1 connection")
+	toPermissions(app).Press("enter", "space", "enter").See("Issued bot").Press("c", "esc").See("1 connection")
 	app.Press("enter").See("excluded").Press("enter").See("ran list").Press("end", "enter").See("refused").Press("esc").See("1 connection")
 	app.Click("Agent clients").See("the clients")
 }

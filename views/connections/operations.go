@@ -2,6 +2,7 @@ package connections
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -103,7 +104,9 @@ func (o *operations) markOf(id string) mark {
 	return mark{}
 }
 
-func (o *operations) note(tool model.Tool) string { return o.markOf(tool.Name).note }
+func (o *operations) note(tool model.Tool) string {
+	return strings.TrimSpace(o.markOf(tool.Name).note + " " + connection.SetupCaveat(tool.Name))
+}
 
 func (o *operations) badge(tool model.Tool) string {
 	switch mark := o.markOf(tool.Name); {
