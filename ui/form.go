@@ -79,9 +79,6 @@ func (f *Form) Clear() {
 	f.focus = 0
 }
 
-// Focused is the position of the field that has the cursor.
-func (f *Form) Focused() int { return f.focus }
-
 // Focus puts the cursor in a field, going round at the ends.
 func (f *Form) Focus(i int) { f.focus = (i + len(f.fields)) % len(f.fields) }
 
