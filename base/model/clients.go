@@ -136,7 +136,8 @@ func (s ImportedServer) Remarks(move bool) []string {
 type ImportReport struct {
 	DryRun  bool             `json:"dryRun"`
 	Servers []ImportedServer `json:"servers"`
-	Keys    []string         `json:"keys"` // new in the vault
+	Keys    []string         `json:"keys"`    // new in the vault
+	InClear int              `json:"inClear"` // the secrets that the clients' configs still hold afterwards
 	Roles   []ImportedRole   `json:"roles"`
 	Diff    string           `json:"diff,omitempty"` // of the clients' configs, secrets masked
 	Errors  []string         `json:"errors,omitempty"`

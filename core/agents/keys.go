@@ -31,7 +31,7 @@ func newKeyPlan(ctx context.Context, vault *keys.Keys, catalog []model.Connector
 	var needsValues bool
 	for _, it := range items {
 		k.speak(it.Server.Server)
-		needsValues = needsValues || len(it.Server.Server.Keys())+len(org.FindSecrets(model.Connector{Server: it.Server.Server})) > 0
+		needsValues = needsValues || len(it.Server.Server.Keys())+len(secretsOf(it.Server.Server)) > 0
 	}
 	if !needsValues {
 		return k, nil

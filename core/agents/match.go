@@ -81,7 +81,7 @@ func signsIn(s model.Server) bool {
 	if s.Transport == model.Stdio {
 		return slices.ContainsFunc(s.Args, func(arg string) bool { return strings.HasPrefix(arg, "mcp-remote") })
 	}
-	return len(s.Keys())+len(org.FindSecrets(model.Connector{Server: s})) == 0
+	return len(s.Keys())+len(secretsOf(s)) == 0
 }
 
 // id returns the nth choice of id for a server, from 0.

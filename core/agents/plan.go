@@ -185,6 +185,9 @@ func (p *Plan) Report() model.ImportReport {
 		} else if p.joinsRole(it) {
 			row.Role = p.request.Role
 		}
+		if !row.Moved {
+			report.InClear += len(secretsOf(it.Server.Server))
+		}
 		report.Servers = append(report.Servers, row)
 	}
 	return report

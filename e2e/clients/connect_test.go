@@ -170,6 +170,29 @@ func TestConnectFillsTheCacheAndWarnsOfABrokenConnector(t *testing.T) {
 	}
 }
 
+func TestAConnectionIsProvenBeforeItIsWritten(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	if result := u.Run("clients", "connect", "cursor", "--connection", "agent"); result.Code != 1 || u.list("cursor").Connected {
+		t.Errorf("%+v", result)
+	} else {
+		contains(t, result.Stderr, "the gateway does not start as Cursor would start it", "agent")
+	}
+	u.OK("connections", "create", "agent", "--consent")
+	contains(t, u.OK("clients", "connect", "cursor", "--connection", "agent"), "connected to the connection agent")
+}
+
+func TestAVaultThatTheGatewayCannotOpenFailsTheProof(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	delete(u.Env, "PATCHBAY_VAULT_IDENTITY_FILE")
+	u.Env["PATCHBAY_VAULT_PASSPHRASE"] = "only in this shell"
+	u.OK("keys", "set", "A_TOKEN", "canary-41")
+	u.OK("mcp", "add", "a", "--command", "server", "--env", "X=${A_TOKEN}", "--role", "assistant")
+	contains(t, u.Run("clients", "connect", "claude-desktop").Stderr, "error: as Claude Desktop starts it", "PATCHBAY_VAULT_PASSPHRASE_FILE")
+	u.nowhere("only in this shell")
+}
+
 func TestConnectingAgainKeepsWhatTheUserAdded(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

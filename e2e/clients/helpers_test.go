@@ -111,22 +111,22 @@ func (u user) gives(file, path string, connectors ...string) {
 	}
 }
 
-func (u user) has(file, path string, names ...string) {
+func (u user) has(file string, names ...string) {
 	u.t.Helper()
-	if got := u.get(file, path+".@keys").String(); got != string(model.JSON(names)) {
-		u.t.Errorf("%s of %s has %s, want %q", path, file, got, names)
+	if got := u.get(file, "mcpServers.@keys").String(); got != string(model.JSON(names)) {
+		u.t.Errorf("%s has %s, want %q", file, got, names)
 	}
 }
 
-// ask calls a tool through an entry, with the official SDK and nothing of our environment but HOME, PATH and extra.
-func (u user) ask(entry gjson.Result, tool, variable string, extra ...string) string {
+// tokenOf asks a server for its token through an entry, with the official SDK and hardly any environment.
+func (u user) tokenOf(entry gjson.Result, tool string) string {
 	u.t.Helper()
 	var args []string
 	for _, arg := range entry.Get("args").Array() {
 		args = append(args, arg.Str)
 	}
 	cmd := u.Program(entry.Get("command").Str, args...)
-	cmd.Env = append([]string{"HOME=" + u.User, "PATH=" + u.Env["PATH"], "XDG_RUNTIME_DIR=" + u.Env["XDG_RUNTIME_DIR"]}, extra...)
+	cmd.Env = []string{"HOME=" + u.User, "PATH=" + u.Env["PATH"], "XDG_RUNTIME_DIR=" + u.Env["XDG_RUNTIME_DIR"]}
 	for name, value := range entry.Get("env").Map() {
 		if !strings.Contains(value.Str, "${") {
 			cmd.Env = append(cmd.Env, name+"="+value.Str)
@@ -137,7 +137,7 @@ func (u user) ask(entry gjson.Result, tool, variable string, extra ...string) st
 		u.t.Fatal(err)
 	}
 	defer session.Close()
-	result, err := session.CallTool(u.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]string{"name": variable}})
+	result, err := session.CallTool(u.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]string{"name": "SERVICE_TOKEN"}})
 	if err != nil {
 		return err.Error()
 	}

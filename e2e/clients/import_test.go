@@ -123,7 +123,7 @@ func TestSecretsInHeadersAndURLsReachTheServer(t *testing.T) {
 			t.Errorf("%q: %+v", flags, result)
 		}
 	}
-	u.has(cursorFile, "mcpServers", "patchbay")
+	u.has(cursorFile, "patchbay")
 	u.nowhere("canary")
 	for _, private := range []string{path, u.State + "/moves/1/1.age"} {
 		if info, err := os.Stat(private); err != nil || info.Mode().Perm() != 0o600 {
@@ -150,7 +150,7 @@ func TestBadInputStopsNothingElse(t *testing.T) {
 	r := u.importing("--move")
 	contains(t, strings.Join(r.Errors, "\n"), "config.toml:2:")
 	r.moves("cursor", "good")
-	u.has(cursorFile, "mcpServers", "number", "empty", "args", "address", "patchbay")
+	u.has(cursorFile, "number", "empty", "args", "address", "patchbay")
 	same(t, u.Read(codexFile), "model = 'x'\n[mcp_servers.a\n")
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -38,18 +37,18 @@ func TestAKillLosesNoServerAndNoSecret(t *testing.T) {
 
 			for file, name := range files {
 				if u.Read(file) != before[file] {
-					same(t, u.ask(u.get(file, "mcpServers.patchbay"), name+"__env", "SERVICE_TOKEN"), "token-of-"+name)
+					same(t, u.tokenOf(u.get(file, "mcpServers.patchbay"), name+"__env"), "token-of-"+name)
 				}
 			}
 			// The move can be finished, and all of it undone.
 			u.importing("--move")
 			for file, name := range files {
-				same(t, u.ask(u.get(file, "mcpServers.patchbay"), name+"__env", "SERVICE_TOKEN"), "token-of-"+name)
+				same(t, u.tokenOf(u.get(file, "mcpServers.patchbay"), name+"__env"), "token-of-"+name)
 			}
 			u.gives(project, "mcpServers", "b", "c")
 			u.nowhere("token-of-")
-			for !strings.Contains(u.Run("clients", "undo").Stderr, "error") {
-			}
+			u.OK("clients", "undo")
+			u.Run("clients", "undo") // the killed move may have left a backup of its own
 			for file := range files {
 				same(t, u.Read(file), before[file])
 			}

@@ -26,10 +26,10 @@ func TestMoveAndUndo(t *testing.T) {
 	r := u.importing("--move")
 	r.stays("claude-code", "gone", "no-such-program")
 	r.stays("codex", "off", "turned off")
-	u.has(claudeFile, "mcpServers", "gone", "patchbay")
+	u.has(claudeFile, "gone", "patchbay")
 	u.gives(claudeFile, "mcpServers", "a")
 	u.nowhere("canary-41")
-	same(t, u.ask(u.get(claudeFile, "mcpServers.patchbay"), "a__env", "SERVICE_TOKEN"), "canary-41")
+	same(t, u.tokenOf(u.get(claudeFile, "mcpServers.patchbay"), "a__env"), "canary-41")
 
 	u.OK("clients", "undo")
 	for file, text := range before {
@@ -58,7 +58,7 @@ func TestEachSetOfServersGetsItsOwnRole(t *testing.T) {
 	u.OK("clients", "undo")
 	u.gives(cursorFile, "mcpServers", "a")
 	u.OK("clients", "undo")
-	u.has(cursorFile, "mcpServers", "c", "a")
+	u.has(cursorFile, "c", "a")
 }
 
 func TestEachProjectKeepsExactlyWhatItHad(t *testing.T) {
@@ -117,7 +117,7 @@ func TestALinkedConfigStaysALink(t *testing.T) {
 	if link, _ := os.Readlink(u.Path(claudeFile)); link != target {
 		t.Errorf("the link is now %q", link)
 	}
-	u.has(target, "mcpServers", "patchbay")
+	u.has(target, "patchbay")
 }
 
 func TestAConfigThatTwoClientsShareIsNotRewritten(t *testing.T) {
@@ -128,7 +128,7 @@ func TestAConfigThatTwoClientsShareIsNotRewritten(t *testing.T) {
 	}
 	r := u.importing("--move")
 	r.stays("claude-code", "a", "linked to another config")
-	u.has(cursorFile, "mcpServers", "a")
+	u.has(cursorFile, "a")
 }
 
 func TestAServerThatARuleNamesStays(t *testing.T) {
@@ -166,13 +166,13 @@ func TestEditsInTheMeantimeAreKept(t *testing.T) {
 
 	u.Write(claudeFile, strings.Replace(u.Read(claudeFile), `2, "mcpServers": {`, `3, "mcpServers": {"b": {"command": "newer"}, `, 1))
 	contains(t, u.OK("clients", "undo"), "put back a", "b was changed after the move")
-	u.has(claudeFile, "mcpServers", "b", "a")
+	u.has(claudeFile, "b", "a")
 	same(t, u.get(claudeFile, "[tips,mcpServers.b.command]").Raw, `[3,"newer"]`)
 
 	// An edit of an entry that is about to go calls that file's move off.
 	u.Write(claudeFile, `{"mcpServers": {"c": {"command": "editing", "args": ["s/[f]irst/second/", "first"]}}}`)
 	u.importing("--move").stays("claude-code", "c", "meanwhile")
-	u.has(claudeFile, "mcpServers", "c")
+	u.has(claudeFile, "c")
 	if roles := u.OK("roles", "list"); strings.Contains(roles, "claude-code-2") {
 		t.Errorf("an unused role was left:\n%s", roles)
 	}

@@ -110,6 +110,21 @@ func TestRealClientsReachTheKeyringThroughTheGateway(t *testing.T) {
 	}
 }
 
+// TestClaudeCodeTakesAProjectsEntryOverTheUsers checks what the roles of projects rely on, in a config that the client wrote.
+func TestClaudeCodeTakesAProjectsEntryOverTheUsers(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	maps.Copy(u.Env, realClients[0].env)
+	claude := u.Use("claude")
+	u.Write(claudeFile, `{"projects": {"`+u.Work+`": {"hasTrustDialogAccepted": true}}}`)
+	runs("mcp", "add", "--scope", "user", "a", "-e", "A_TOKEN=canary-41", "--", "server")(u, claude)
+	runs("mcp", "add", "--scope", "local", "b", "--", "server", "-names", "b")(u, claude)
+	u.importing("--move").moves("claude-code", "a", "b")
+	contains(t, runs("mcp", "list")(u, claude), "serve --role claude-code-work - ✔ Connected")
+	u.OK("clients", "undo")
+	contains(t, runs("mcp", "list")(u, claude), "a: server", "b: server")
+}
+
 // TestAStrippedEnvironmentNeverLooksLikeAMissingKey starts the entry with no bus address.
 func TestAStrippedEnvironmentNeverLooksLikeAMissingKey(t *testing.T) {
 	t.Parallel()
@@ -118,11 +133,11 @@ func TestAStrippedEnvironmentNeverLooksLikeAMissingKey(t *testing.T) {
 	u.servers(cursorFile, withToken("a", "canary-41"))
 	u.importing("--move").moves("cursor", "a")
 	entry := u.get(cursorFile, "mcpServers.patchbay")
-	contains(t, u.ask(entry, "a__env", "SERVICE_TOKEN"), "DBUS_SESSION_BUS_ADDRESS")
+	contains(t, u.tokenOf(entry, "a__env"), "DBUS_SESSION_BUS_ADDRESS")
 
 	// As on a desktop, where the bus is in the runtime folder.
 	if err := os.Symlink(strings.TrimPrefix(keyring.Address, "unix:path="), u.Path("run/bus")); err != nil {
 		t.Fatal(err)
 	}
-	same(t, u.ask(entry, "a__env", "SERVICE_TOKEN"), "canary-41")
+	same(t, u.tokenOf(entry, "a__env"), "canary-41")
 }

@@ -89,7 +89,7 @@ func build(importPath string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer unlock()
+	defer func() { _ = unlock() }()
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", program, importPath)
 	cmd.Dir, cmd.Env = dir, startEnv
 	if output, err := cmd.CombinedOutput(); err != nil {

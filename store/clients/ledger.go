@@ -132,6 +132,7 @@ func removeNew(file string, count int) {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return
 	}
-	for path := file; count > 0 && os.Remove(path) == nil; path, count = filepath.Dir(path), count-1 {
+	for ; count > 0 && os.Remove(file) == nil; count-- {
+		file = filepath.Dir(file)
 	}
 }

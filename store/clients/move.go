@@ -44,13 +44,13 @@ type backup struct {
 // Move is the encrypted backups of one move: a numbered folder with a numbered file for each config.
 type Move struct {
 	dir   string
-	key   *age.X25519Identity
+	key   *age.HybridIdentity
 	saved int
 }
 
 // NewKey makes a key for backups.
 func NewKey() (string, error) {
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return "", err
 	}
@@ -95,7 +95,7 @@ func LastMove(stateDir, key string) (*Move, error) {
 }
 
 func openMove(stateDir string, n int, key string) (*Move, error) {
-	identity, err := age.ParseX25519Identity(key)
+	identity, err := age.ParseHybridIdentity(key)
 	if err != nil {
 		return nil, model.Errorf(model.VaultFailed, "the vault does not hold the key of the backups").WithFix("use the vault that the move used")
 	}

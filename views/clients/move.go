@@ -92,6 +92,7 @@ func (m *move) Keys() []ui.Key {
 	}
 	return []ui.Key{
 		ui.Bind("enter", verb, m.apply).Unless(len(m.report.Servers) == 0, "there is nothing to import"),
+		ui.Bind("v", "view the diff", func() { m.Push(nav.Reader("Diff", m.diff)) }).Unless(m.report.Diff == "", "no config changes"),
 		ui.Bind("i", other, func() { m.request.Move = !m.request.Move; m.Init() }),
 		ui.Bind("w", "replace those that differ", func() { m.request.Replace = true; m.Init() }).Unless(differ == 0, "no connector differs"),
 		ui.Bind("r", "reload", m.Init).Quiet(),
@@ -108,20 +109,24 @@ func (m *move) render(width int) string {
 	case !m.report.DryRun || m.report.Diff == "":
 		return "\n" + m.summary(width)
 	}
-	diff := func(width int) string {
-		return ui.Section("Changes to the configs", ui.Diff(plain.Text(m.report.Diff), width))
-	}
 	if width < sideBySide {
-		return "\n" + ui.Sections(m.summary(width), diff(width))
+		return "\n" + ui.Sections(m.summary(width), m.diff(width))
 	}
 	half := (width - gap) / 2
-	left, right := m.summary(half), diff(half)
+	left, right := m.summary(half), m.diff(half)
 	height := max(ui.Height(left), ui.Height(right))
 	return "\n" + ui.Beside(ui.Fit(left, half, height), gap, ui.Fit(right, half, height))
 }
 
+func (m *move) diff(width int) string {
+	return ui.Section("Changes to the configs", ui.Diff(plain.Text(m.report.Diff), width))
+}
+
 func (m *move) summary(width int) string {
 	parts := []string{m.headline(width)}
+	if m.request.Move && m.report.InClear > 0 {
+		parts = append(parts, ui.Wrap(theme.Attention("The servers that stay hold "+plain.Count(m.report.InClear, "secret")+" in clear."), width))
+	}
 	for _, failure := range m.report.Errors {
 		parts = append(parts, ui.Problem(errors.New(failure), width))
 	}
