@@ -100,7 +100,7 @@ func newBrowser(tab *Tab, from source, found []model.FoundSkill) *browser {
 		held[strings.ToLower(skill.ID)] = true
 	}
 	b.list.List = ui.List[model.FoundSkill]{Noun: "skill", Detail: b.detail, Row: func(skill model.FoundSkill) ui.Row {
-		badge := theme.Muted.Render(plain.Tokens(tokens(skill)))
+		badge := theme.Muted.Render(shortTokens(tokens(skill)))
 		if skill.Skipped != nil {
 			badge = theme.Warn.Render("cannot be added")
 		} else if held[strings.ToLower(skill.ID)] {

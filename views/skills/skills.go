@@ -50,7 +50,7 @@ func (t *Tab) Refresh() {
 func row(skill model.Skill) ui.Row {
 	row := ui.Row{
 		Title: skill.ID, Note: skill.Description, Keywords: skill.Name + " " + strings.Join(skill.Roles, " "),
-		Mark: theme.Done(""), Badge: theme.Muted.Render(plain.Tokens(skill.Tokens)),
+		Mark: theme.Done(""), Badge: theme.Muted.Render(shortTokens(skill.Tokens)),
 	}
 	if len(skill.Roles) == 0 {
 		row.Mark = theme.Muted.Render(theme.Ring)
@@ -60,6 +60,9 @@ func row(skill model.Skill) ui.Row {
 	}
 	return row
 }
+
+// shortTokens leaves a narrow list the room for its ids.
+func shortTokens(n int) string { return strings.Replace(plain.Tokens(n), "about ", "~", 1) }
 
 func (t *Tab) detail(skill model.Skill, width int) string {
 	if t.shown.ID != skill.ID || t.isStale {
