@@ -73,7 +73,7 @@ func Bring(ctx context.Context, o *org.Org, pluginID, roleID string, progress fu
 	}
 	for _, id := range missing.Connectors {
 		entry, _ := discover.Builtin(id)
-		connector, err := discover.Connector(o.Home, entry, model.Answers{ID: id})
+		connector, err := discover.Build(entry, model.Answers{ID: id})
 		if err == nil {
 			_, err = o.Add(ctx, org.AddRequest{Connector: connector})
 		}
