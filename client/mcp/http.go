@@ -16,6 +16,7 @@ import (
 
 const (
 	maxSignInTries = 3
+	maxRateRetries = 2
 	farewellWait   = time.Second
 )
 
@@ -40,6 +41,13 @@ func (*httpLink) explain(err *model.Error) *model.Error { return err }
 
 func (l *httpLink) send(ctx context.Context, out outgoing) error {
 	sessionID, err := l.post(ctx, out)
+	// Opening alone can use up a strict rate limit. A call's refusal is left to its caller.
+	for retry := 0; retry < maxRateRetries && out.method != protocol.CallTool; retry++ {
+		if wait, limited := retryAfter(err, retry); !limited || wait > l.session.config.Timeout/3 || sleep(ctx, wait) != nil {
+			break
+		}
+		sessionID, err = l.post(ctx, out)
+	}
 	if out.call == nil || !forgotSession(err, sessionID) {
 		return err
 	}
@@ -212,6 +220,6 @@ func (l *httpLink) close() {
 // specification says 404; servers made from the SDK's example say 400.
 func forgotSession(err error, sessionID string) bool {
 	refused, ok := errors.AsType[*statusError](err)
-	return ok && sessionID != "" && (refused.status == http.StatusNotFound ||
-		refused.status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(refused.body), []byte("session")))
+	return ok && sessionID != "" && (refused.Status == http.StatusNotFound ||
+		refused.Status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(refused.Body), []byte("session")))
 }

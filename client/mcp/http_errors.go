@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
@@ -20,17 +21,25 @@ const maxErrorBody = 64 << 10
 // statusError is a response outside 2xx. It unwraps to the server's JSON-RPC error, or else to our reading of the status.
 type statusError struct {
 	error
-	status int
-	body   []byte
+	web.Reply
 }
 
 func (e *statusError) Unwrap() error { return e.error }
 
 func statusOf(err error) int {
 	if refused, ok := errors.AsType[*statusError](err); ok {
-		return refused.status
+		return refused.Status
 	}
 	return 0
+}
+
+// retryAfter returns the wait that a 429 asked for.
+func retryAfter(err error, retry int) (time.Duration, bool) {
+	refused, ok := errors.AsType[*statusError](err)
+	if !ok || refused.Status != http.StatusTooManyRequests || refused.Header.Get("Retry-After") == "" {
+		return 0, false
+	}
+	return refused.Backoff(retry), true
 }
 
 // isRefusal reports whether asking again in the same way would be pointless.
@@ -43,20 +52,21 @@ func (l *httpLink) refusal(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	body = l.session.config.Masker.JSON(body)
 	status := response.StatusCode
+	reply := web.Reply{Status: status, Header: response.Header, Body: body}
 	said := plain.Line(string(body))
 	if message, problem := jsonrpc.Parse(body); problem == nil && message.Error != nil && message.Error.Code != jsonrpc.InternalError {
 		if message.ID != nil && (status == http.StatusBadRequest || status == http.StatusNotFound) {
-			return &statusError{message.Error, status, body}
+			return &statusError{message.Error, reply}
 		}
 		if said = message.Error.Message; message.Error.Code == jsonrpc.UnsupportedVersion {
-			return &statusError{message.Error, status, body}
+			return &statusError{message.Error, reply}
 		}
 	}
 	text := fmt.Sprintf("%s answered HTTP %d %s", response.Request.URL.Host, status, http.StatusText(status))
 	if said != "" && !strings.HasPrefix(said, "<") {
 		text += ": " + plain.Cut(said, quoteWidth)
 	}
-	return &statusError{explainStatus(response, text), status, body}
+	return &statusError{explainStatus(response, text), reply}
 }
 
 func explainStatus(response *http.Response, text string) *model.Error {

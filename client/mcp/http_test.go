@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -199,5 +200,20 @@ func TestAPendingQuestionExtendsTheTimeOut(t *testing.T) {
 	}
 	if got := callOnce(t, Config{URL: server.URL, Timeout: timeout}, model.Caller{Ask: slowPerson}); got != "done" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestOpeningWaitsOutAShortRateLimit(t *testing.T) {
+	var limited atomic.Bool
+	server := newLegacyServer(t, func(w http.ResponseWriter, _ *http.Request, message gjson.Result) bool {
+		first := message.Get("method").Str == "initialize" && !limited.Swap(true)
+		if first {
+			w.Header().Set("Retry-After", "0.01")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		return first
+	})
+	if got := callOnce(t, Config{URL: server.URL}, model.Caller{}); got != "done" || server.count("initialize") != 2 {
+		t.Errorf("got %q after %q", got, server.requests)
 	}
 }

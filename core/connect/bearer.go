@@ -33,7 +33,7 @@ func BearerToken(ctx context.Context, argv []string, dir string) (string, error)
 	case err == nil:
 		return token, nil
 	}
-	command := strings.Join(argv, " ")
+	command := plain.ShellWords(argv...)
 	failure := model.Errorf(model.BearerFailed, "its bearer_command (%s) failed: %v", command, err).
 		WithFix("run `%s` by hand; the program may want you to log in", command)
 	if model.Is(err, model.NoCLI) {
@@ -75,6 +75,6 @@ func (b *bearerCommand) Refused(ctx context.Context, token string, status int, _
 	if err := b.run(ctx); err != nil || b.token != token {
 		return err
 	}
-	return model.Errorf(model.Unauthorized, "the server refused the token from `%s` (HTTP %d)", strings.Join(b.argv, " "), status).
+	return model.Errorf(model.Unauthorized, "the server refused the token from `%s` (HTTP %d)", plain.ShellWords(b.argv...), status).
 		WithFix("log in again with %s", b.argv[0])
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/client/mcp"
 )
 
@@ -50,7 +51,7 @@ func Failure(c model.Connector, err error) error {
 		failure.Code = model.StartFailed
 	}
 	if mcp.Exited(err) && failure.Fix == "" {
-		failure.Fix = fmt.Sprintf("run it by hand to see why it exits: %s", c.Server.Target())
+		failure.Fix = "run it by hand to see why it exits: " + plain.ShellWords(append([]string{c.Server.Command}, c.Server.Args...)...)
 	}
 	failure.Fix = cmp.Or(Remedy(failure.Message+"\n"+failure.Stderr), failure.Fix)
 	failure.Message = fmt.Sprintf("mcp server %q failed to start: %s", c.ID, failure.Message)
