@@ -130,13 +130,13 @@ func (o Offer) unknownWrite(id string) error {
 
 // Sharing tells the person who receives the data, and what revoking cannot undo.
 func (r Review) Sharing() string {
-	const after = " Revoking stops access; it cannot take back what was delivered."
+	const after = " Revoking cannot take back what was delivered."
 	if r.Workspace.Local() {
 		return "The agent that holds this key, and the provider of its model, receive what these operations return " +
 			"and handle it under their own policies. Your connectors' keys are not shared." + after
 	}
-	return "The agent's provider receives the workspace data that the agent asks for. Its own policy, not Masheev's " +
-		"(masheev.com/legal), governs where that is processed, how long it is kept and whether it trains a model. " +
+	return "The agent's provider receives the data that the agent asks for. Its policy, not masheev.com/legal, " +
+		"says where that is processed, how long it is kept and if it trains a model. " +
 		"Your Masheev region stays the same." + after
 }
 

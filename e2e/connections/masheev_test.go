@@ -231,6 +231,18 @@ func TestWhatCanGoWrong(t *testing.T) {
 	})
 }
 
+func TestTheCommandOffersToRevokeAnOrphan(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t, "--lose-first-key")
+	p.login(owner)
+	term := p.Terminal(120, 30, words("connections create bot --workspace acme --consent")...)
+	term.WaitFor("Revoke the orphan")
+	term.Type("y\r")
+	if result := term.Wait(); result.Code != 1 || len(p.list("acme")) > 0 {
+		t.Errorf("result = %+v", result)
+	}
+}
+
 func TestOnMasheevByKeys(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t, "--two-factor", "--lose-first-key", "--alt-shapes")
@@ -268,18 +280,31 @@ func TestOnMasheevByKeys(t *testing.T) {
 	term.WaitFor("Revoked the orphan", "[ ] I consent")
 	term.Press("space", "enter")
 	term.WaitFor("Issued setup")
+	term.Press("s")
+	term.WaitFor("in the vault as MASHEEV_TOKEN_SETUP")
 	term.Press("v")
 	key := regexp.MustCompile(`ref_agent_\w+`).FindString(term.WaitFor("ref_agent_"))
 	term.Press("enter")
 	term.WaitFor("${MASHEEV_API_TOKEN}")
 	term.Press("enter")
-	term.WaitFor("2 connections", "tags.delete")
+	term.WaitFor("2 connections", "MASHEEV_TOKEN_SETUP")
+	term.Press("n")
+	term.WaitFor("Added the connector masheev-setup", "[ ] assistant")
+	term.Press("esc")
+	term.WaitFor("2 connections")
 	if list := p.list("acme"); len(list) != 2 || !slices.Equal(list[0].Writes, words("onboarding.setBusiness tags.delete")) {
 		t.Fatalf("list = %+v", list)
 	}
 	term.Press("d")
 	term.WaitFor("Revoke setup?")
 	term.Press("y")
-	term.WaitFor("Revoked setup", "1 connection")
+	term.WaitFor("Revoked setup", "mcp rm masheev-setup")
 	p.isRefused(key)
+
+	term.Press("enter", "i")
+	term.WaitFor("Import a Masheev key")
+	term.Type("dash\r\r")
+	term.Paste(p.ok("", words("connections create dash --consent")...))
+	term.Press("enter")
+	term.WaitFor("Saved as MASHEEV_TOKEN_DASH", "2 connections")
 }

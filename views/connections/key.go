@@ -16,13 +16,13 @@ import (
 // keyStep is the only screen that has the key, and it has it only until the person leaves.
 type keyStep struct {
 	step
-	connections         *connection.Connections
+	tab                 *Tab
 	issued              connection.Issued
 	shown, seen, copied bool
 }
 
-func newKeyStep(connections *connection.Connections, issued *connection.Issued) *keyStep {
-	return &keyStep{step: newStep(stepKey), connections: connections, issued: *issued}
+func newKeyStep(t *Tab, issued *connection.Issued) *keyStep {
+	return &keyStep{step: newStep(stepKey), tab: t, issued: *issued}
 }
 
 // Hide implements nav.Screen.
@@ -54,7 +54,8 @@ func (s *keyStep) Keys() []ui.Key {
 
 func (s *keyStep) save() {
 	issued := s.issued
-	nav.Wait(s, "Saving", func(ctx context.Context) (string, error) { return s.connections.Save(ctx, &issued) }, func(name string, err error) {
+	s.tab.fresh = false
+	nav.Wait(s, "Saving", func(ctx context.Context) (string, error) { return s.tab.connections.Save(ctx, &issued) }, func(name string, err error) {
 		if s.issued.Connection.SavedAs = name; err != nil {
 			s.Fail(err)
 		}
@@ -77,7 +78,7 @@ func (s *keyStep) leave(to func()) {
 	s.Confirm("Leave without the key?", body, "Leave", drop)
 }
 
-func (s *keyStep) next() { s.Replace(newConfiguration(s.connections, s.issued.Connection, true)) }
+func (s *keyStep) next() { s.Replace(newConfiguration(s.tab.connections, s.issued.Connection, true)) }
 
 func (s *keyStep) View(width, height int) string {
 	one := s.issued.Connection

@@ -122,8 +122,11 @@ func (s *permissionsStep) Keys() []ui.Key {
 	masheev := !s.wizard.workspace.Local()
 	search := ui.Bind("/", "search more actions", func() {
 		s.setMode(true)
-		s.focus = &s.more
-		s.more.StartFilter()
+		if s.focus = &s.more; len(s.more.Items()) > 0 {
+			s.more.StartFilter()
+		} else if masheev && !s.looking {
+			s.askForID()
+		}
 	})
 	next := ui.Bind("enter", "review", s.review)
 	if !s.selecting {

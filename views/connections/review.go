@@ -104,7 +104,7 @@ func (s *reviewStep) issue() {
 		}
 		s.wizard.first.Pop()
 		t.changed(issued.ID)
-		t.Push(newKeyStep(t.connections, issued))
+		t.Push(newKeyStep(t, issued))
 	})
 }
 

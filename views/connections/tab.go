@@ -122,7 +122,7 @@ func (t *Tab) chooseWorkspace() {
 }
 
 func (t *Tab) whenEmpty() string {
-	about := "A connection gives one agent a key that expires, reaches only what you tick, and can be revoked. Your real tokens stay in the vault."
+	about := "A connection gives one agent a key that expires, reaches only what you tick, and can be revoked."
 	if !t.workspace.Local() {
 		about = connection.WhenEmpty
 	}
@@ -142,7 +142,7 @@ func (t *Tab) Keys() []ui.Key {
 	return []ui.Key{
 		ui.Bind("a", "new connection", func() { t.Push(newWizard(t, draft{workspace: t.workspace}).first) }).As("new connection: issue an agent key").Global(),
 		t.list.On("enter t", "operations", func(one model.Connection) { t.showOperations(connection.Choice{Connection: one.ID}, one.Name) }).
-			Unless(!local && !selected.Held(), "patchbay does not hold this credential, so it cannot look through it").As("try the connection's operations"),
+			Unless(!local && !selected.Held(), "only a connection whose credential is in the vault can be tried here").As("try the connection's operations"),
 		t.list.On("d", "revoke", t.revoke).As("revoke the connection"),
 		t.list.On("e", "replace", t.replace).Unless(connection.CheckReplace(selected) != nil, "only a listed agent key can be replaced").As("replace the agent key"),
 		ui.Bind("w", "workspace", t.chooseWorkspace).Unless(len(t.overview.Workspaces) < 2, "local is the only workspace until you sign in to Masheev with s").As("switch workspace"),
