@@ -109,22 +109,25 @@ func (e *env) addConnector(ctx context.Context, request org.AddRequest, moveSecr
 	if err != nil {
 		return err
 	}
-	if moveSecrets {
-		var moved []org.Secret
-		if request.Connector, moved, err = o.MoveSecrets(ctx, request.Connector); err != nil {
+	if lifted, secrets := org.LiftSecrets(request.Connector, nil); len(secrets) > 0 {
+		// No key is stored for an entry that would be refused anyway.
+		without := request
+		without.Connector = lifted
+		if err := o.CheckAdd(without); err != nil {
 			return err
 		}
-		for _, secret := range moved {
+		if !moveSecrets {
+			refusal := model.AsError(secrets[0].Refusal())
+			return refusal.WithFix("%s\n     or run this again with --move-secrets, which does both", refusal.Fix)
+		}
+		if request.Connector, secrets, err = o.MoveSecrets(ctx, request.Connector); err != nil {
+			return err
+		}
+		for _, secret := range secrets {
 			e.note("moved the secret in %s to the vault as %s", secret.Where, secret.Key)
 		}
 	}
 	row, err := o.Add(ctx, request)
-	if refused := err; model.Is(refused, model.SecretInHeader) {
-		if lifted, _ := org.LiftSecrets(request.Connector, nil); org.Check(lifted) == nil {
-			found := model.AsError(refused)
-			return found.WithFix("%s\n     or run this again with --move-secrets, which does both", found.Fix)
-		}
-	}
 	if err != nil {
 		return err
 	}

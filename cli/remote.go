@@ -5,8 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"patchbay/base/model"
-	"patchbay/base/plain"
 	"patchbay/core/org"
 	"patchbay/core/remote"
 )
@@ -50,19 +48,8 @@ func (e *env) testOnDaemon(ctx context.Context, id string) error {
 		return err
 	}
 	answer, err := daemon.Test(ctx, id)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case e.json:
-		err = e.printJSON(answer)
-	case answer.OK:
-		e.print("%s: %s", id, plain.Count(len(answer.Tools), "tool"))
-		e.printColumns(testColumns(answer.Tools))
-	default:
-		e.print("%s: %s", id, model.Explain(&model.Error{Message: answer.Error, Stderr: answer.Stderr, Fix: answer.Fix}))
 	}
-	if err == nil && !answer.OK {
-		return errSilent
-	}
-	return err
+	return e.printTest(id, answer)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -138,8 +139,10 @@ func newRolesSetCmd(e *env) *cobra.Command {
 	drop := cmd.Flags().StringArray("drop-mcp", nil, "take the connectors `A,B` off the list")
 	completeFlag(cmd, "add-mcp", e.completeConnectors())
 	completeFlag(cmd, "drop-mcp", e.completeConnectors())
-	cmd.MarkFlagsOneRequired("mcp", "add-mcp", "drop-mcp", "skills", "description")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !slices.ContainsFunc([]string{"mcp", "add-mcp", "drop-mcp", "skills", "description"}, cmd.Flags().Changed) {
+			return usagef("say what to change: --mcp, --add-mcp, --drop-mcp, --skills or --description")
+		}
 		o, err := e.openOrg(cmd.Context())
 		if err != nil {
 			return err
@@ -158,6 +161,7 @@ func (e *env) roleFlags(cmd *cobra.Command) func() org.RoleEdit {
 	skills := flags.StringArray("skills", nil, "the role's skills, as `A,B`")
 	description := flags.String("description", "", "what the role is for, as `TEXT`")
 	completeFlag(cmd, "mcp", e.completeConnectors())
+	completeFlag(cmd, "skills", e.completeSkills())
 	return func() (change org.RoleEdit) {
 		if flags.Changed("mcp") {
 			change.MCP = new(commaList(*mcp))

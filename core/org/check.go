@@ -49,7 +49,7 @@ func Check(c model.Connector) error {
 		return invalid("the description has %d characters, and %d is the most", length, longestDescription)
 	}
 	if secrets := FindSecrets(c); len(secrets) > 0 {
-		return secrets[0].refusal()
+		return secrets[0].Refusal()
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"patchbay/base/model"
 	files "patchbay/store/org"
+	"patchbay/store/trust"
 )
 
 // AddRequest asks for a connector to be written to the catalog.
@@ -19,41 +20,49 @@ type AddRequest struct {
 }
 
 // Add writes a connector and puts it on its roles. Everything is checked before a file is written.
-func (o *Org) Add(ctx context.Context, request AddRequest) (model.ConnectorRow, error) {
+func (o *Org) Add(ctx context.Context, request AddRequest) (row model.ConnectorRow, err error) {
+	err = o.edit(ctx, func(tx *transaction) (err error) {
+		row, err = tx.add(request)
+		return err
+	})
+	return row, err
+}
+
+// CheckAdd says why Add would refuse a request, and writes nothing.
+func (o *Org) CheckAdd(request AddRequest) error {
+	_, err := (&transaction{Snapshot: o.read(), org: o, approved: trust.Nothing()}).add(request)
+	return err
+}
+
+func (tx *transaction) add(request AddRequest) (row model.ConnectorRow, err error) {
 	c := normalized(request.Connector)
 	if err := Check(c); err != nil {
-		return model.ConnectorRow{}, err
+		return row, err
 	}
-	var roles []string
-	err := o.edit(ctx, func(tx *transaction) error {
-		file, err := tx.fileForConnector(c.ID, request.Replace)
-		if err != nil {
-			return err
-		}
-		keep := request.KeepTools && file.ID != ""
-		if keep && file.Problem != nil {
-			return model.Errorf(model.Conflict, "its tools list cannot be kept: %w", file.Problem).WithFix("correct that line, or name the tools")
-		}
-		if keep {
-			c.Server.Tools = file.Connector.Server.Tools
-		}
-		before, wasApproved := tx.approved.Servers[c.ID]
-		if err := tx.putConnector(file, c); err != nil {
-			return err
-		}
-		if keep && wasApproved {
-			tx.approveTools(c.ID, before.Tools)
-		}
-		if roles = distinct(request.Roles); !request.Replace || request.Roles == nil {
-			roles = distinct(append(tx.RolesOf(c.ID), roles...))
-		}
-		return tx.listOn(connectorList, c.ID, roles)
-	})
+	file, err := tx.fileForConnector(c.ID, request.Replace)
 	if err != nil {
-		return model.ConnectorRow{}, err
+		return row, err
+	}
+	keep := request.KeepTools && file.ID != ""
+	if keep && file.Problem != nil {
+		return row, model.Errorf(model.Conflict, "its tools list cannot be kept: %w", file.Problem).WithFix("correct that line, or name the tools")
+	}
+	if keep {
+		c.Server.Tools = file.Connector.Server.Tools
+	}
+	before, wasApproved := tx.approved.Servers[c.ID]
+	if err := tx.putConnector(file, c); err != nil {
+		return row, err
+	}
+	if keep && wasApproved {
+		tx.approveTools(c.ID, before.Tools)
+	}
+	roles := distinct(request.Roles)
+	if !request.Replace || request.Roles == nil {
+		roles = distinct(append(tx.RolesOf(c.ID), roles...))
 	}
 	slices.Sort(roles)
-	return o.row(c, roles), nil
+	return tx.org.row(c, roles), tx.listOn(connectorList, c.ID, roles)
 }
 
 func (tx *transaction) fileForConnector(id string, replace bool) (*files.File, error) {

@@ -29,7 +29,8 @@ type Secret struct {
 	stuck bool
 }
 
-func (s Secret) refusal() error {
+// Refusal says why the secret cannot be written to an org, and what to do.
+func (s Secret) Refusal() error {
 	err := model.Errorf(model.SecretInHeader, "%s holds a literal secret, and an org never holds one", s.Where)
 	if s.stuck {
 		return err.WithFix("take it out: %s", s.Note)

@@ -54,7 +54,6 @@ func Get[T any](ctx context.Context, d *Daemon, path string) (answer T, err erro
 // Test starts a connector on the daemon, lists its allowed tools, and stops it.
 func (d *Daemon) Test(ctx context.Context, id string) (answer model.TestAnswer, err error) {
 	err = d.exchange(ctx, http.MethodPost, "/mcp/"+url.PathEscape(id)+"/test", testPatience, &answer)
-	answer.ID = id
 	return answer, err
 }
 

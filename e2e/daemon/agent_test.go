@@ -22,7 +22,7 @@ import (
 
 func TestAKeyReachesOnlyWhatWasGranted(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).withServer("-names=save,erase")
+	r := newRig(t).withServer("-names=save,erase", "-library")
 	key := r.issue("agent", "--write", "t.save")
 	agent := r.start().overTCP(key)
 	r.overTCP("").expect("GET /api/agents/guide", "", 200, `"version":"1"`)
@@ -48,7 +48,7 @@ func TestAKeyReachesOnlyWhatWasGranted(t *testing.T) {
 	session := agent.session()
 	session.expect(mcpRoute, toolCall("t__save", `{}`), 200, `"text":"save"`)
 	session.expect(mcpRoute, toolCall("t__erase", `{}`), 200, "never grows")
-	session.expect(mcpRoute, `{"jsonrpc":"2.0","id":1,"method":"resources/list"}`, 200, `"error"`)
+	session.expect(mcpRoute, `{"jsonrpc":"2.0","id":1,"method":"resources/list"}`, 200, `"resources":[]`)
 	session.with("Authorization", "Bearer "+r.issue("other")).expect(mcpRoute, toolCall("t__save", `{}`), 404)
 }
 
@@ -123,9 +123,7 @@ func TestTheGoSDKAndOurOwnAdapterWork(t *testing.T) {
 		}
 		_ = session.Close()
 	}
-	if activity := r.OK("activity", "--json"); !strings.Contains(activity, `"connection":"agent"`) {
-		harness.Eventually(t, "activity to name the connection", func() bool { return strings.Contains(r.OK("activity", "--json"), `"connection":"agent"`) })
-	}
+	harness.Eventually(t, "activity to name the connection", func() bool { return strings.Contains(r.OK("activity", "--json"), `"connection":"agent"`) })
 }
 
 // begin sends the start of a request by hand, and returns all that comes back before the daemon hangs up.

@@ -15,6 +15,7 @@ import (
 	"patchbay/base/protocol"
 	"patchbay/core/connection"
 	"patchbay/core/org"
+	"patchbay/server/gateway"
 	"patchbay/server/mcpserve"
 	"patchbay/server/reply"
 )
@@ -160,8 +161,7 @@ func (a *API) serverOf(access *connection.Access) *mcpserve.Server {
 	open, known := a.servers.Load(access)
 	if !known {
 		open, _ = a.servers.LoadOrStore(access, sync.OnceValue(func() *mcpserve.Server {
-			server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: access.MCP()})
-			access.OnChange(func() { server.Notify(protocol.ToolsChanged, nil) })
+			server := gateway.ForConnection(access, gateway.Options{})
 			context.AfterFunc(access.Context(), func() {
 				a.servers.Delete(access)
 				server.Close()

@@ -103,6 +103,8 @@ func TestProblemsNameTheirLine(t *testing.T) {
 		{"a: 1\nb: &x [*x]\n", 2, "itself"},
 		{"a: 1\nb: *nobody\n", 2, "nobody"},
 		{"a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", 2, "merge conflict"},
+		{"```yaml\na: 1\n```\n", 1, "fence"},
+		{"a:\u00a01\nb: 2\n", 1, "no-break"},
 		{bomb, 7, "4.0 MiB"},
 		{"a: " + strings.Repeat("[", 100000), 1, "depth"},
 		{"a: 1\nTools: [x]\n", 2, "spelled tools"},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"strings"
 
@@ -18,7 +19,10 @@ import (
 	"patchbay/base/safefile"
 )
 
-const mendLine = "correct that line"
+const (
+	mendLine     = "correct that line"
+	noBreakSpace = "\u00a0"
+)
 
 // ReadFile returns a file's bytes, or none if it does not exist.
 func ReadFile(path string) ([]byte, *model.Problem) {
@@ -59,6 +63,7 @@ func parse(path string, text []byte) Value {
 		return Value{file: f}
 	}
 	if root.Kind != yaml.MappingNode {
+		f.failSlip(text, math.MaxInt)
 		f.fail(root.Line, "the file must hold `name: value` fields", mendLine)
 	}
 	f.measure(root, map[*yaml.Node]int{})
@@ -104,15 +109,15 @@ func (f *file) document(text []byte) (root *yaml.Node) {
 
 func (f *file) failSyntax(err error, text []byte) {
 	failed, ok := errors.AsType[*yaml.LoadError](err)
+	if ok {
+		f.failSlip(text, failed.Mark.Line)
+	}
 	switch {
 	case !ok:
 		f.fail(0, "not valid YAML: "+err.Error(), "correct the file")
 	case failed.Stage == yaml.ReaderStage:
 		line := 1 + bytes.Count(text[:min(failed.Mark.Index, len(text))], []byte("\n"))
 		f.fail(line, "not UTF-8 text: "+failed.Message, "save the file as UTF-8")
-	case bytes.Contains(text, []byte("\n<<<<<<< ")) || bytes.HasPrefix(text, []byte("<<<<<<< ")):
-		before, _, _ := bytes.Cut(text, []byte("<<<<<<< "))
-		f.fail(1+bytes.Count(before, []byte("\n")), "a git merge conflict starts here", "resolve the conflict")
 	default:
 		line, message := failed.Mark.Line, "not valid YAML: "+failed.Message
 		// A bracket or quote that is never closed is noticed only later on.
@@ -123,12 +128,27 @@ func (f *file) failSyntax(err error, text []byte) {
 				line, message = from, message+" ("+failed.ContextMsg+")"
 			}
 		}
-		fix := mendLine
-		if lines := bytes.SplitN(text, []byte("\n"), failed.Mark.Line+1); failed.Mark.Line > 0 && len(lines) >= failed.Mark.Line &&
-			bytes.HasPrefix(bytes.TrimLeft(lines[failed.Mark.Line-1], " "), []byte("\t")) {
-			line, fix = failed.Mark.Line, "indent with spaces, not tabs"
+		f.fail(line, message, mendLine)
+	}
+}
+
+// failSlip names a usual slip at or before the line where the parser gave up, whose own words would not.
+func (f *file) failSlip(text []byte, until int) {
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		if number++; number > until {
+			return
 		}
-		f.fail(line, message, fix)
+		switch indented := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(line, "<<<<<<< "):
+			f.fail(number, "a git merge conflict starts here", "resolve the conflict")
+		case strings.HasPrefix(line, "```"):
+			f.fail(number, "a Markdown code fence is not YAML", "delete the lines that start with ```")
+		case strings.HasPrefix(indented, noBreakSpace) || strings.Contains(line, ":"+noBreakSpace):
+			f.fail(number, "a no-break space stands where YAML needs an ordinary one", "type the spaces on that line again")
+		case strings.HasPrefix(indented, "\t") && number == until:
+			f.fail(number, "a tab cannot indent YAML", "indent with spaces")
+		}
 	}
 }
 
