@@ -79,11 +79,6 @@ func CheckUsable(entry model.Entry) error {
 	return nil
 }
 
-// Connector is Build, for callers that still pass a home.
-func Connector(_ home.Dirs, entry model.Entry, answers model.Answers) (model.Connector, error) {
-	return Build(entry, answers)
-}
-
 // Build makes the connector that an entry and its answers describe. It allows no tool yet.
 // A required key that the answers do not name gets its KeyName.
 func Build(entry model.Entry, answers model.Answers) (model.Connector, error) {
