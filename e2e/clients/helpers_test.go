@@ -4,6 +4,7 @@ package clients
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -153,6 +154,9 @@ func (u user) nowhere(secret string) {
 
 func (u user) git(dir string, args ...string) {
 	u.t.Helper()
+	if _, err := exec.LookPath("git"); err != nil {
+		u.t.Skip("git is not installed")
+	}
 	if result := harness.Start(u.t, u.Program("git", append([]string{"-C", dir}, args...)...)).Wait(); result.Code != 0 {
 		u.t.Fatalf("git %q: %+v", args, result)
 	}

@@ -2,6 +2,7 @@
 package harness
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -81,7 +82,7 @@ func build(importPath string) (string, error) {
 		return "", err
 	}
 	sum := sha256.Sum256([]byte(dir))
-	program := filepath.Join(cacheDir, "patchbay-e2e", fmt.Sprintf("%x", sum[:6]), path.Base(importPath))
+	program := filepath.Join(cmp.Or(cacheDir, os.TempDir()), "patchbay-e2e", fmt.Sprintf("%x", sum[:6]), path.Base(importPath))
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
