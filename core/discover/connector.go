@@ -11,6 +11,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/base/web"
 )
 
@@ -235,8 +236,6 @@ func escapeAfter(before, answer string) string {
 	return url.PathEscape(answer)
 }
 
-var plainWord = pattern(`^[\w@%+=:,./-]+$`)
-
 // CommandLine shows exactly what a server block does: the variables and the command, quoted as
 // for a shell, or the address with a line for each header. A key stands as ${NAME}.
 func CommandLine(server model.Server) string {
@@ -248,10 +247,11 @@ func CommandLine(server model.Server) string {
 		return strings.Join(lines, "\n")
 	}
 	quote := func(word string) string {
-		if plainWord().MatchString(model.Expand(word, func(string) string { return "key" })) {
+		// A key's ${NAME} is no reason to quote.
+		if bare := model.Expand(word, func(string) string { return "key" }); plain.ShellWords(bare) == bare {
 			return word
 		}
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		return plain.ShellWords(word)
 	}
 	var words []string
 	for _, name := range server.EnvKeys {
