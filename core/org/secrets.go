@@ -194,7 +194,7 @@ func (l *lifter) liftEnv() {
 		switch {
 		case len(model.Placeholders(value)) > 0:
 			l.server.Env[name] = l.liftWithin(l.server.Env[name], where, "")
-		case end > 0 || namesSecret(name) && couldBeSecret(value):
+		case end > 0 || namesSecret(name) && couldBeSecret(value) || strings.HasSuffix(name, "DSN") && strings.Contains(value, "@"):
 			l.server.Env[name] = l.lift(name, Secret{Where: where, Value: value})
 		}
 	}
@@ -244,13 +244,13 @@ func (l *lifter) liftURL() {
 
 // liftAddress lifts from the part of a URL before its query. A login becomes the header that it stands for.
 func (l *lifter) liftAddress(address string) string {
-	if at := urlPassword().FindStringSubmatch(address); at != nil {
+	if start, end := loginWithin(address); end > 0 {
 		if u, err := url.Parse(address); err == nil && u.User != nil {
 			password, _ := u.User.Password()
 			login := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
 			l.server.Headers = maps.Collect(maps.All(l.server.Headers))
 			l.server.Headers["Authorization"] = "Basic " + l.lift("login", Secret{
-				Where: "the url", Value: login, written: at[1],
+				Where: "the url", Value: login, written: address[start:end],
 				Note: "it goes in the header Authorization: Basic, as USER:PASSWORD in base64",
 			})
 			u.User = nil

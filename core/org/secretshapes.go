@@ -23,8 +23,67 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([\w.-]+)["']?(?:[=:]\s*|\s+)["']?(?:(?i:bearer|basic|token) +)?`)
 })
 
-// urlPassword matches the password in scheme://user:password@host.
-var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`) })
+// urlPassword matches the password in scheme://user:password@host, and a token in the user's place.
+var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://(?:[^\s/:@]*:([^\s/]+)|(\w{20,}))@`) })
+
+// webAddress matches an http or https address up to its query: the host, and then the path.
+var webAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://([^\s/"']+)(/[^\s"'?#]*)`) })
+
+// shortestToken is the fewest characters that count as a token by their looks alone.
+const shortestToken = 20
+
+// loginWithin finds what urlPassword matches.
+func loginWithin(text string) (start, end int) {
+	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
+		return 0, 0
+	}
+	at := urlPassword().FindStringSubmatchIndex(text)
+	if at == nil {
+		return 0, 0
+	}
+	if start, end = max(at[2], at[4]), max(at[3], at[5]); refersToKey(text[start:end]) {
+		return 0, 0
+	}
+	return start, end
+}
+
+// capabilityWithin finds the random part of an address that is itself the credential, as Zapier's and webhooks' are.
+// On a code host such a part is a commit.
+func capabilityWithin(text string) (start, end int) {
+	if !strings.Contains(text, "://") {
+		return 0, 0
+	}
+	for _, at := range webAddress().FindAllStringSubmatchIndex(text, -1) {
+		host, path := text[at[2]:at[3]], text[at[4]:at[5]]
+		if strings.Contains(host, "github") || strings.Contains(host, "gitlab") || strings.Contains(path, "/archive/") {
+			continue
+		}
+		start = at[4]
+		for segment := range strings.SplitSeq(path, "/") {
+			if looksRandom(segment) {
+				return start, start + len(segment)
+			}
+			start += len(segment) + 1
+		}
+	}
+	return 0, 0
+}
+
+// looksRandom goes by how often letters and digits alternate, which words and version numbers seldom do.
+func looksRandom(word string) bool {
+	const leastTurns = 6
+	if len(word) < shortestToken || strings.ContainsAny(word, ".@%:${") {
+		return false
+	}
+	turns, last := 0, '-'
+	for _, r := range word {
+		if unicode.IsDigit(r) && unicode.IsLetter(last) || unicode.IsLetter(r) && unicode.IsDigit(last) || unicode.IsUpper(r) && unicode.IsLower(last) {
+			turns++
+		}
+		last = r
+	}
+	return turns >= leastTurns
+}
 
 // namesSecret is stricter than redact.IsCredentialName, since a wrong guess here refuses an entry:
 // it goes by whole words, and GIT_AUTHOR_NAME, TOKEN_FILE and AUTH_MODE hold no secret.
@@ -35,8 +94,8 @@ func namesSecret(name string) bool {
 		slices.Contains([]string{"NO", "USE", "SKIP", "ENABLE", "DISABLE", "PUBLIC", "SORT", "PRIMARY", "PROJECT"}, words[0]) && len(words) == 2 {
 		return false
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"AUTH", "AUTHORIZATION", "BEARER", "KEY", "PAT", "PASS", "CREDENTIAL", "CREDENTIALS", "COOKIE"}, word) ||
+	return len(words) > 1 && words[len(words)-1] == "PWD" || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"AUTH", "AUTHORIZATION", "BEARER", "KEY", "PAT", "PASS", "PGPASS", "CREDENTIAL", "CREDENTIALS", "COOKIE"}, word) ||
 			slices.ContainsFunc([]string{"TOKEN", "SECRET", "APIKEY", "PASSWORD", "PASSWD", "PASSPHRASE"}, func(end string) bool { return strings.HasSuffix(word, end) })
 	})
 }
@@ -60,13 +119,11 @@ func refersToKey(value string) bool {
 
 // secretWithin finds a secret inside a longer text, and the name that the text gives it.
 func secretWithin(text string) (name string, start, end int) {
-	if strings.Contains(text, "@") && strings.Contains(text, "://") {
-		if at := urlPassword().FindStringSubmatchIndex(text); at != nil && !refersToKey(text[at[2]:at[3]]) {
-			return "password", at[2], at[3]
-		}
+	if start, end := loginWithin(text); end > 0 {
+		return "password", start, end
 	}
 	lower := strings.ToLower(text)
-	named := strings.ContainsAny(text, "=: ") && (redact.IsCredentialName(lower) || strings.Contains(lower, "pass") || strings.Contains(lower, "_pat"))
+	named := strings.ContainsAny(text, "=: ") && (redact.IsCredentialName(lower) || strings.Contains(lower, "pass") || strings.Contains(lower, "_pat") || strings.Contains(lower, "_pwd"))
 	for from := 0; named; from = end {
 		at := assignment().FindStringSubmatchIndex(text[from:])
 		if at == nil {
@@ -89,13 +146,14 @@ func secretWithin(text string) (name string, start, end int) {
 		if at := tokenShape().FindStringIndex(text); at != nil {
 			return "token", at[0], at[1]
 		}
+		start, end = capabilityWithin(text)
+		return "token", start, end
 	}
 	return "", 0, 0
 }
 
-// hasLongWord spares most texts the search for a token, which has at least 20 characters in a row.
+// hasLongWord spares most texts the search for a token.
 func hasLongWord(text string) bool {
-	const shortestToken = 20
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || r == ' ' || r == '@' }) {
 		if len(word) >= shortestToken && strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) || r == '_' }) {
 			return true
