@@ -35,7 +35,7 @@ func TestAPullWaitsForTrust(t *testing.T) {
 	share()
 	git(me, "-C", me.Org, "pull")
 	expect(t, me, "mcp list", 0, "touch", "patchbay trust")
-	expect(t, me, "mcp test notes", 0, "6 tools", "patchbay trust")
+	expect(t, me, "mcp test notes", 0, "6 tools")
 
 	for _, answer := range []string{"n", "y"} {
 		term := me.Terminal(100, 24, "trust")

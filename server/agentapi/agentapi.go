@@ -14,7 +14,6 @@ import (
 	"patchbay/base/model"
 	"patchbay/base/protocol"
 	"patchbay/core/connection"
-	"patchbay/core/org"
 	"patchbay/server/gateway"
 	"patchbay/server/mcpserve"
 	"patchbay/server/reply"
@@ -25,7 +24,6 @@ const Prefix = "/api/agents/"
 
 // API is the agent API of one daemon. No route of it issues a key.
 type API struct {
-	org      *org.Org
 	gate     *connection.Gate
 	draining context.Context
 	bodies   budget
@@ -33,8 +31,8 @@ type API struct {
 }
 
 // New makes the API. The streams that only listen end with draining; calls go on until the gate closes.
-func New(draining context.Context, o *org.Org, gate *connection.Gate) *API {
-	return &API{org: o, gate: gate, draining: draining}
+func New(draining context.Context, gate *connection.Gate) *API {
+	return &API{gate: gate, draining: draining}
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -76,7 +74,6 @@ func (a *API) withKey(w http.ResponseWriter, r *http.Request, handle func(http.R
 		r = r.WithContext(r.Context()) // a copy, since net/http needs its own body back
 		r.Body = body
 	}
-	a.org.Settle()
 	handle(w, r, access)
 }
 

@@ -79,7 +79,7 @@ func Run(ctx context.Context, o *org.Org, options Options) error {
 	d := newDaemon(ctx, options.Log)
 	gate := connection.New(o).Gate("", d.log)
 	gate.Stopping = d.draining
-	agents, management := agentapi.New(d.draining, o, gate), manage.New(d.life, o, options.Listen.TokenKey, d.log)
+	agents, management := agentapi.New(d.draining, gate), manage.New(d.life, o, options.Listen.TokenKey, d.log)
 	d.serve(socket, d.route(agents, management.OverSocket()))
 	if tcp != nil {
 		d.serve(tcp, Guard(d.route(agents, management.OverTCP()), tcp.answersTo))
