@@ -106,15 +106,16 @@ func TestSecretsInHeadersAndURLsReachTheServer(t *testing.T) {
 	u := newUser(t)
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return mcp.NewServer(&mcp.Implementation{Name: "remote"}, nil) }, nil)
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer canary-header-41" || r.URL.Query().Get("api_key") != "canary/url-41" {
+		if r.Header.Get("Authorization") != "Bearer canary-header-41" || r.URL.Query().Get("api_key") != "canary/url-41" ||
+			r.URL.Path != "/s/canary41ZjM4NTk2YTItOWQ3Ny00/mcp" {
 			http.Error(w, "who are you", http.StatusForbidden)
 			return
 		}
 		handler.ServeHTTP(w, r)
 	}))
 	defer remote.Close()
-	path := u.servers(cursorFile, `"remote": {"url": "`+remote.URL+`/mcp?api_key=canary%2Furl-41", "headers": {"Authorization": "Bearer canary-header-41"}}`)
-	if secrets := u.list("cursor").Secrets; secrets != 2 {
+	path := u.servers(cursorFile, `"remote": {"url": "`+remote.URL+`/s/canary41ZjM4NTk2YTItOWQ3Ny00/mcp?api_key=canary%2Furl-41", "headers": {"Authorization": "Bearer canary-header-41"}}`)
+	if secrets := u.list("cursor").Secrets; secrets != 3 {
 		t.Errorf("%d secrets", secrets)
 	}
 	for _, flags := range [][]string{{"--dry-run"}, {"--dry-run", "--json"}, {}} {
