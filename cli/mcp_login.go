@@ -11,7 +11,10 @@ import (
 	"patchbay/core/auth"
 )
 
-func init() { register("mcp", newMCPLoginCmd, newMCPLogoutCmd) }
+func init() {
+	register("mcp", newMCPLoginCmd, newMCPLogoutCmd)
+	cobra.OnFinalize(auth.AwaitRenewals)
+}
 
 func newMCPLoginCmd(e *env) *cobra.Command {
 	var options auth.Options

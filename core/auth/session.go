@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,16 @@ const (
 	// renewPause keeps a provider that is down from slowing every call while the token still works.
 	renewPause = 10 * time.Second
 )
+
+// renewing is read-locked by each renewal of this process.
+var renewing sync.RWMutex
+
+// AwaitRenewals returns once no renewal is under way. Call it before the process
+// exits: a refresh token that has been spent is a lost login unless its successor is saved.
+func AwaitRenewals() {
+	renewing.Lock()
+	defer renewing.Unlock()
+}
 
 // session is one login in this process.
 type session struct {
@@ -178,6 +189,8 @@ func (s *session) read(ctx context.Context, afresh bool) (*held, error) {
 
 // renew gets and keeps a new token. Only the provider's word that the grant is dead ends the login.
 func (s *session) renew(ctx context.Context, h *held) error {
+	renewing.RLock()
+	defer renewing.RUnlock()
 	r := *h.record
 	client, err := s.auth.client(ctx, &r)
 	if err != nil {

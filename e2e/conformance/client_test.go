@@ -6,11 +6,9 @@ package conformance_test
 import (
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"patchbay/e2e/harness"
-	"patchbay/store/vault/vaulttest"
 )
 
 // realPasses is how many scenarios must pass with at least one check: the Go SDK's 38, and client credentials.
@@ -19,10 +17,6 @@ const realPasses = 40
 func runClientSuite(t *testing.T, selection ...string) string {
 	t.Helper()
 	h := harness.New(t)
-	for _, pair := range vaulttest.Env(t) {
-		name, value, _ := strings.Cut(pair, "=")
-		h.Env[name] = value
-	}
 	args := []string{"client", "--command", harness.Build(t, "patchbay/e2e/conformance/driver")}
 	result := harness.Start(t, h.Program(h.Use("conformance"), append(args, selection...)...)).Wait()
 	if result.Code != 0 {

@@ -82,7 +82,7 @@ func TestStoppingDuringARefreshKeepsTheLogin(t *testing.T) {
 			h, provider := start(t, oauthtest.Config{})
 			login(t, h, provider)
 			provider.Override("/token", func(w http.ResponseWriter, r *http.Request) {
-				time.Sleep(1500 * time.Millisecond)
+				time.Sleep(3 * time.Second)
 				provider.Override("/token", nil)
 				provider.ServeHTTP(w, r)
 			})

@@ -16,6 +16,8 @@ const (
 	reachFix  = "run patchbay in your desktop session"
 	unlockFix = "run `security unlock-keychain`, and try again"
 
+	service = "patchbay"
+
 	// The exit codes of /usr/bin/security: the low byte of an OSStatus.
 	exitNoInteraction = 36
 	exitNoKeychain    = 37
@@ -26,7 +28,7 @@ const (
 func keyringEnv() ([]string, error) { return os.Environ(), nil }
 
 func openRing(answered func()) (ring, error) {
-	if _, err := security("default-keychain"); err != nil {
+	if _, err := security("", "default-keychain"); err != nil {
 		return nil, errNoKeyring
 	}
 	answered()
@@ -37,7 +39,7 @@ func openRing(answered func()) (ring, error) {
 type keychain struct{}
 
 func (keychain) Get(key string) (keyring.Item, error) {
-	out, err := security("find-generic-password " + itemFlags(key) + " -w")
+	out, err := security("", "find-generic-password", "-s", service, "-a", key, "-w")
 	if err != nil {
 		return keyring.Item{}, err
 	}
@@ -46,23 +48,21 @@ func (keychain) Get(key string) (keyring.Item, error) {
 }
 
 func (keychain) Set(item keyring.Item) error {
-	_, err := security("add-generic-password -U " + itemFlags(item.Key) + " -w " + base64.StdEncoding.EncodeToString(item.Data))
+	// With -i the command comes on stdin, so the secret is not in argv.
+	_, err := security(fmt.Sprintf("add-generic-password -U -s %s -a %q -w %s\n", service, item.Key, base64.StdEncoding.EncodeToString(item.Data)), "-i")
 	return err
 }
 
 func (keychain) Remove(key string) error {
-	_, err := security("delete-generic-password " + itemFlags(key))
+	_, err := security("", "delete-generic-password", "-s", service, "-a", key)
 	return err
 }
 
-func itemFlags(key string) string { return fmt.Sprintf("-s patchbay -a %q", key) }
-
-// security runs one command, given on stdin so that no secret is in argv.
-func security(command string) (string, error) {
+func security(stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), dialogWait*9/10)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "/usr/bin/security", "-i")
-	cmd.Stdin = strings.NewReader(command + "\n")
+	cmd := exec.CommandContext(ctx, "/usr/bin/security", args...)
+	cmd.Stdin = strings.NewReader(stdin)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		switch exit.ExitCode() {
