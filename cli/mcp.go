@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,31 +42,50 @@ func newMCPListCmd(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := printList(e, rows, "No connectors yet. Find one with `patchbay registry list`.", connectorCells); err != nil {
-				return err
+			if e.json || !isTerminal(e.stdout) || len(rows) == 0 {
+				return printList(e, rows, "No connectors yet. Find one with `patchbay registry list`.", connectorCells)
 			}
-			for _, row := range rows {
-				if row.SignIn == model.SignInNeeded && isTerminal(e.stdout) {
-					e.note("%s needs sign-in: patchbay mcp login %s", row.ID, row.ID)
-				}
-			}
+			e.printConnectorTable(rows)
 			return nil
 		},
 	})
 }
 
 func connectorCells(row model.ConnectorRow) []string {
-	var keys string
-	if missing := row.MissingKeys(); len(missing) > 0 {
-		keys = "missing " + strings.Join(missing, ", ")
-	} else if row.SignIn == model.SignInNeeded {
-		keys = "needs sign-in"
-	} else if row.SignIn == model.SignedIn {
-		keys = "signed in"
-	} else if len(row.Keys) > 0 {
-		keys = "keys set"
+	return []string{row.ID, string(row.Transport), row.Target, "roles: " + listOrDash(row.Roles), "tools: " + toolsText(row.Tools), accessText(row)}
+}
+
+// accessText says whether a connector has the keys and the login that it needs, if it needs any.
+func accessText(row model.ConnectorRow) string {
+	switch missing := row.MissingKeys(); {
+	case len(missing) > 0:
+		return "missing " + strings.Join(missing, ", ")
+	case row.SignIn == model.SignInNeeded:
+		return "needs sign-in"
+	case row.SignIn == model.SignedIn:
+		return "signed in"
+	case len(row.Keys) > 0:
+		return "keys set"
 	}
-	return []string{row.ID, string(row.Transport), row.Target, "roles: " + listOrDash(row.Roles), "tools: " + toolsText(row.Tools), keys}
+	return ""
+}
+
+// printConnectorTable fits a terminal: a heading stands for the labels, and a tools list is a count.
+func (e *env) printConnectorTable(rows []model.ConnectorRow) {
+	table := [][]string{{"ID", "ROLES", "TOOLS", "KEYS", "SERVER"}}
+	for _, row := range rows {
+		tools := strconv.Itoa(len(row.Tools))
+		if row.Tools.All() || row.Tools.None() {
+			tools = toolsText(row.Tools)
+		}
+		table = append(table, []string{row.ID, listOrDash(row.Roles), tools, cmp.Or(accessText(row), "-"), row.Target})
+	}
+	e.printColumns(table)
+	for _, row := range rows {
+		if row.SignIn == model.SignInNeeded {
+			e.note("%s needs sign-in: patchbay mcp login %s", row.ID, row.ID)
+		}
+	}
 }
 
 func newMCPRemoveCmd(e *env) *cobra.Command {

@@ -139,11 +139,7 @@ func (e *env) addConnector(ctx context.Context, request org.AddRequest, moveSecr
 }
 
 func (e *env) printConnector(row model.ConnectorRow) error {
-	if e.json {
-		return e.printJSON(row)
-	}
-	e.printColumns([][]string{connectorCells(row)})
-	return nil
+	return e.printResult(row, "%s", strings.TrimSpace(strings.ReplaceAll(strings.Join(connectorCells(row), "  "), "\n", " ")))
 }
 
 // adviseOn says on stderr what a new connector allows, and what it still needs.

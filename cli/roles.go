@@ -97,9 +97,11 @@ func (e *env) printSummary(role model.Role, summary org.RoleSummary) {
 		}
 		rows = append(rows, row)
 	}
-	total := counts(summary.Access)
-	if summary.Unlisted > 0 {
-		total += ", without " + plain.Count(summary.Unlisted, "connector") + " not listed yet"
+	total := plain.Count(len(summary.Connectors), "connector")
+	if summary.Unlisted == 0 {
+		total += ", " + counts(summary.Access)
+	} else if summary.Unlisted < len(summary.Connectors) {
+		total += ", at least " + counts(summary.Access)
 	}
 	e.print("%s: %s", role.ID, total)
 	e.printColumns(rows)

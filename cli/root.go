@@ -72,10 +72,10 @@ func newRootCmd(e *env) *cobra.Command {
 		Short: "Manage MCP connectors and your agents' connections",
 		Long: "patchbay manages MCP connectors and your agents' connections.\n" +
 			"Run it alone to open the app. Every action in the app is also a command.",
-		Example: `  patchbay                                 open the app
-  patchbay mcp test notes                  start a connector and list its tools
-  patchbay registry add memory --role assistant
-  patchbay clients connect claude-code     give an agent client the role's tools`,
+		Example: `  patchbay                                        open the app
+  patchbay mcp test notes                         try the built-in connector
+  patchbay registry add memory --role assistant   add another
+  patchbay clients connect claude-code            give them to an agent`,
 		Version:       model.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -165,6 +165,9 @@ func TestABrokenFileHidesNoOther(t *testing.T) {
 	if _, err := f.Connector("syntax"); !model.Is(err, model.Conflict) || !strings.Contains(err.Error(), "syntax.yaml:3") {
 		t.Fatalf("got %v", err)
 	}
+	if _, err := f.Connector("Notes"); !model.Is(err, model.NotFound) || !strings.Contains(err.Error(), `holds "notes"`) {
+		t.Fatalf("got %v", err)
+	}
 	f.add(AddRequest{Connector: stdio("fresh", "x"), Roles: []string{"qa"}})
 	f.add(AddRequest{Connector: stdio("schema", "x"), Replace: true})
 }

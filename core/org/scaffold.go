@@ -79,13 +79,14 @@ func (o *Org) hasInfo() bool {
 }
 
 func (o *Org) createOnFirstUse(ctx context.Context) error {
-	if o.hasInfo() {
+	empty := func() bool {
+		entries, _ := os.ReadDir(o.Dir) // a folder that is missing counts
+		return len(entries) == 0
+	}
+	if o.hasInfo() || !empty() {
 		return nil
 	}
-	_, err := o.scaffold(ctx, func() bool {
-		entries, _ := os.ReadDir(o.Dir)
-		return len(entries) == 0
-	})
+	_, err := o.scaffold(ctx, empty)
 	return err
 }
 

@@ -50,7 +50,7 @@ func FindSecrets(c model.Connector) []Secret {
 // LiftSecrets returns c with a ${KEY} for each literal secret, and the secrets.
 // If name is not nil it chooses each key, given the secret with the suggested one.
 func LiftSecrets(c model.Connector, name func(Secret) string) (model.Connector, []Secret) {
-	l := lifter{id: c.ID, server: c.Server, name: name}
+	l := lifter{id: c.ID, server: c.Server, name: name, values: map[string]string{}}
 	l.server.Args, l.server.Env, l.server.Headers = slices.Clone(c.Server.Args), maps.Clone(c.Server.Env), maps.Clone(c.Server.Headers)
 	l.liftHeaders()
 	l.liftEnv()
@@ -124,6 +124,7 @@ type lifter struct {
 	server  model.Server
 	name    func(Secret) string
 	secrets []Secret
+	values  map[string]string // by key
 }
 
 // lift records a secret that the entry calls name, and returns its placeholder.
@@ -131,10 +132,10 @@ func (l *lifter) lift(name string, s Secret) string {
 	s.Key, s.written = suggestKey(l.id, name), cmp.Or(s.written, s.Value)
 	if l.name != nil {
 		s.Key = l.name(s)
-	} else if slices.ContainsFunc(l.secrets, func(other Secret) bool { return other.Key == s.Key && other.Value != s.Value }) {
+	} else if value, taken := l.values[s.Key]; taken && value != s.Value {
 		s.Key = fmt.Sprintf("%s_%d", s.Key, len(l.secrets)+1)
 	}
-	l.secrets = append(l.secrets, s)
+	l.secrets, l.values[s.Key] = append(l.secrets, s), s.Value
 	return "${" + s.Key + "}"
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -188,11 +189,25 @@ func (s *Snapshot) holder(kind files.Kind, id string) *files.File {
 	return nil
 }
 
+// nearMiss explains, in brackets, a file that looks as if it held an id and does not.
+func (s *Snapshot) nearMiss(kind files.Kind, id string) string {
+	for _, file := range s.all {
+		switch {
+		case file.Kind != kind || file.Problem != nil || !strings.EqualFold(file.ID, id) && !strings.EqualFold(file.Stem(), id):
+		case file.ID == "":
+			return fmt.Sprintf(" (%s is empty)", filepath.Base(file.Path))
+		default:
+			return fmt.Sprintf(" (%s holds %q)", filepath.Base(file.Path), file.ID)
+		}
+	}
+	return ""
+}
+
 func (s *Snapshot) connectorFile(id string) (*files.File, error) {
 	file := s.holder(files.CatalogFile, id)
 	switch {
 	case file == nil:
-		return nil, model.Errorf(model.NotFound, "there is no mcp server %q in the catalog", id).WithFix("`patchbay mcp list` shows the connectors")
+		return nil, model.Errorf(model.NotFound, "there is no mcp server %q in the catalog%s", id, s.nearMiss(files.CatalogFile, id)).WithFix("`patchbay mcp list` shows the connectors")
 	case file.Problem != nil:
 		return nil, file.Problem.Err()
 	case file.Type != "mcp":
@@ -207,7 +222,7 @@ func (s *Snapshot) roleFile(id string) (*files.File, error) {
 	file := s.holder(files.RoleFile, id)
 	switch {
 	case file == nil:
-		return nil, model.Errorf(model.NotFound, "there is no role %q", id).WithFix("`patchbay roles list` shows the roles, and `patchbay roles add` makes one")
+		return nil, model.Errorf(model.NotFound, "there is no role %q%s", id, s.nearMiss(files.RoleFile, id)).WithFix("`patchbay roles list` shows the roles, and `patchbay roles add` makes one")
 	case file.Problem != nil:
 		return nil, file.Problem.Err()
 	}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+func TestEveryCommandHasHelpAndAPlaceInIt(t *testing.T) {
+	root := Command()
+	sections := helpSections(root)
+	for _, name := range sections[len(sections)-1].commands {
+		if cmd, _, _ := root.Find([]string{name}); !cmd.Hidden {
+			t.Errorf("%s is in no section of the help", name)
+		}
+	}
+	var check func(*cobra.Command)
+	check = func(cmd *cobra.Command) {
+		if cmd.Short == "" || cmd.Run != nil {
+			t.Errorf("%s needs a Short, and RunE in place of Run", cmd.CommandPath())
+		}
+		for _, child := range cmd.Commands() {
+			check(child)
+		}
+	}
+	check(root)
+}
+
+func BenchmarkCommandTree(b *testing.B) {
+	for b.Loop() {
+		Command()
+	}
+}
