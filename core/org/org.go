@@ -102,8 +102,8 @@ func (o *Org) moveTo(dir string) (err error) {
 
 // RealPath follows the symlinks in an absolute path, as far as it exists.
 func RealPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
-		return cmp.Or(real, path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
+		return cmp.Or(resolved, path)
 	}
 	return filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
 }

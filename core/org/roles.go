@@ -96,8 +96,7 @@ func (o *Org) RemoveRole(ctx context.Context, id string) error {
 	return o.edit(ctx, func(tx *transaction) error {
 		file := tx.byID[fileID{files.RoleFile, id}]
 		if file == nil {
-			_, err := tx.roleFile(id)
-			return err
+			return tx.checkRole(id)
 		}
 		if paths := o.files.FilesNaming(id); len(paths) > 0 {
 			return model.Errorf(model.InUse, "the role %s is named in %s", id, strings.Join(paths, ", ")).WithFix("take it out there first")
@@ -150,7 +149,7 @@ func (o *Org) RemoveSkill(ctx context.Context, id string, detach bool, remove fu
 // listOn makes exactly these roles have id in one of their lists.
 func (tx *transaction) listOn(list roleList, id string, roles []string) error {
 	for _, role := range roles {
-		if _, err := tx.roleFile(role); err != nil {
+		if err := tx.checkRole(role); err != nil {
 			return badReference(err)
 		}
 	}

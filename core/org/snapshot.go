@@ -218,15 +218,16 @@ func (s *Snapshot) connectorFile(id string) (*files.File, error) {
 	return file, nil
 }
 
-func (s *Snapshot) roleFile(id string) (*files.File, error) {
+// checkRole says why there is no role of this id.
+func (s *Snapshot) checkRole(id string) error {
 	file := s.holder(files.RoleFile, id)
 	switch {
 	case file == nil:
-		return nil, model.Errorf(model.NotFound, "there is no role %q%s", id, s.nearMiss(files.RoleFile, id)).WithFix("`patchbay roles list` shows the roles, and `patchbay roles add` makes one")
+		return model.Errorf(model.NotFound, "there is no role %q%s", id, s.nearMiss(files.RoleFile, id)).WithFix("`patchbay roles list` shows the roles, and `patchbay roles add` makes one")
 	case file.Problem != nil:
-		return nil, file.Problem.Err()
+		return file.Problem.Err()
 	}
-	return file, nil
+	return nil
 }
 
 // Connector returns a connector, or says why there is none: NotFound, Conflict for a broken file, or Untrusted.
@@ -246,8 +247,7 @@ func (s *Snapshot) Role(id string) (model.Role, error) {
 	if i, ok := slices.BinarySearchFunc(s.Roles, id, func(r model.Role, id string) int { return cmp.Compare(r.ID, id) }); ok {
 		return s.Roles[i], nil
 	}
-	_, err := s.roleFile(id)
-	return model.Role{}, err
+	return model.Role{}, s.checkRole(id)
 }
 
 // RolesOf names the roles that list a connector.
