@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -15,43 +15,16 @@ import (
 	"patchbay/base/model"
 	"patchbay/core/org"
 	"patchbay/theme"
+	"patchbay/views/clients"
+	"patchbay/views/doctor"
 	"patchbay/views/nav"
 )
 
 // frameRate is the most that Bubble Tea allows. An idle app draws nothing.
 const frameRate = 120
 
-// headStart is how long the first frame has the processor and the disk to itself.
+// headStart is how long the first frame has the processor and the disk to itself, without the garbage collector too.
 const headStart = 50 * time.Millisecond
-
-var order = []string{"Connectors", "Discover", "Connections", "Roles", "Skills", "Plugins", "Keys", "Activity"}
-
-type tabMaker struct {
-	title string
-	build func(*org.Org) nav.Screen
-}
-
-var (
-	makers   []tabMaker
-	starters []func(context.Context, *org.Org, *nav.Host)
-)
-
-// register adds a tab. Its place comes from order.
-func register(title string, build func(*org.Org) nav.Screen) {
-	makers = append(makers, tabMaker{title, build})
-}
-
-// atStart adds work that runs in the background once the app is up.
-func atStart(start func(context.Context, *org.Org, *nav.Host)) { starters = append(starters, start) }
-
-func tabs(o *org.Org) []nav.Tab {
-	all := make([]nav.Tab, len(makers))
-	for i, maker := range makers {
-		all[i] = nav.Tab{Title: maker.title, Root: maker.build(o)}
-	}
-	slices.SortFunc(all, func(a, b nav.Tab) int { return slices.Index(order, a.Title) - slices.Index(order, b.Title) })
-	return all
-}
 
 func newHost(ctx context.Context, o *org.Org) *nav.Host {
 	host := nav.NewHost(ctx)
@@ -59,6 +32,7 @@ func newHost(ctx context.Context, o *org.Org) *nav.Host {
 	for _, tab := range tabs(o) {
 		host.Add(tab)
 	}
+	host.AddAction("doctor: check the setup", func(on *nav.Page) { on.Push(doctor.New(o)) })
 	return host
 }
 
@@ -71,14 +45,26 @@ func Run(ctx context.Context, o *org.Org, in io.Reader, out io.Writer) error {
 	defer cancel()
 	host := newHost(ctx, o)
 	defer host.Shutdown()
-	for _, start := range starters {
-		defer time.AfterFunc(headStart, func() { start(ctx, o, host) }).Stop()
-	}
+	collecting := debug.SetGCPercent(-1)
+	defer time.AfterFunc(headStart, func() {
+		debug.SetGCPercent(collecting)
+		go clients.Offer(ctx, o, host)
+		follow(ctx, o, host)
+	}).Stop()
 	_, err := tea.NewProgram(host, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(frameRate)).Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil
 	}
 	return err
+}
+
+// follow refreshes the screen when an editor, a pull or another patchbay changes the org or the vault.
+func follow(ctx context.Context, o *org.Org, host *nav.Host) {
+	// An org that does not load is reported by the tab that shows it.
+	if from, err := o.Load(); err == nil {
+		host.Changed() // the screen read the org a moment earlier
+		o.Follow(ctx, from, func(*org.Snapshot) { host.Changed() })
+	}
 }
 
 // chooseTheme is for terminals that do not say what their background is.

@@ -73,8 +73,8 @@ func TestTheManualsKeyReferenceIsCurrent(t *testing.T) {
 
 func TestNoTabTakesAKeyOfTheApp(t *testing.T) {
 	all := tabs(viewtest.Org(t))
-	if len(all) != len(order) {
-		t.Errorf("%d tabs are registered", len(all))
+	if len(all) != 8 {
+		t.Errorf("there are %d tabs", len(all))
 	}
 	for _, tab := range all {
 		for _, key := range tab.Root.Keys() {

@@ -1,5 +1,0 @@
-package app
-
-import "patchbay/views/clients"
-
-func init() { atStart(clients.Offer) }
