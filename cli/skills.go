@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -19,10 +19,7 @@ import (
 
 const widestText = 100
 
-func init() {
-	register("", newSkillsCmd)
-	register("roles", newRolesPromptCmd)
-}
+func init() { register("", newSkillsCmd) }
 
 func newSkillsCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{Use: "skills", Short: "Manage the instructions that roles give to a model"}
@@ -179,7 +176,7 @@ func newSkillsAddCmd(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return e.reportSkills(args[0], result)
+			return e.reportSkills(o, args[0], result)
 		},
 	}
 	cmd.Flags().StringVar(&flags.dir, "path", "", "take only this `FOLDER` of the source")
@@ -214,7 +211,7 @@ func (f skillsAddFlags) request(e *env, source string) (model.SkillRequest, erro
 	return request, err
 }
 
-func (e *env) reportSkills(source string, result model.AddedSkills) error {
+func (e *env) reportSkills(o *org.Org, source string, result model.AddedSkills) error {
 	found := len(result.Added) > 0
 	for _, skipped := range result.Skipped {
 		found = found || skipped.Reason != model.SkipNotFound
@@ -241,7 +238,14 @@ func (e *env) reportSkills(source string, result model.AddedSkills) error {
 	case !found:
 		return skills.NoneIn(source)
 	case len(result.Added) > 0 && len(result.Added[0].Roles) == 0 && isTerminal(e.stdout):
-		e.note("A skill is not used until a role lists it: patchbay roles set ROLE --skills %s", result.Added[0].ID)
+		snapshot, loadErr := o.Load()
+		if loadErr != nil {
+			return loadErr
+		}
+		// --skills replaces the list, so the command must name what the role has.
+		role, _ := snapshot.Role(model.DefaultRole)
+		ids := append(slices.Clone(role.Skills), result.Added[0].ID)
+		e.note("A skill is not used until a role lists it: patchbay roles set %s --skills %s", model.DefaultRole, strings.Join(ids, ","))
 	}
 	return err
 }
@@ -266,45 +270,4 @@ func newSkillsRmCmd(e *env) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&detach, "detach", false, "take it off the roles that use it first")
 	return cmd
-}
-
-func newRolesPromptCmd(e *env) *cobra.Command {
-	return &cobra.Command{
-		Use:               "prompt [ID]",
-		Short:             "Print what a model gets for a role: its system prompt, then each skill",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: e.completeRoles(),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := e.openOrg(cmd.Context())
-			if err != nil {
-				return err
-			}
-			snapshot, err := o.Runnable()
-			if err != nil {
-				return err
-			}
-			role, err := snapshot.Role(append(args, model.DefaultRole)[0])
-			if err != nil {
-				return err
-			}
-			prompt, err := skills.Prompt(o.Dir, role)
-			switch {
-			case err != nil:
-			case e.json:
-				err = e.printJSON(struct {
-					Role   string `json:"role"`
-					Prompt string `json:"prompt"`
-					Tokens int    `json:"tokens"`
-				}{role.ID, prompt, model.EstimateTokens(len(prompt))})
-			case prompt == "":
-				e.note("%s has no system prompt and no skills.", role.ID)
-			case isTerminal(e.stdout):
-				e.print("%s", prompt)
-				e.note("\n(%s)", plain.Tokens(model.EstimateTokens(len(prompt))))
-			default:
-				_, err = fmt.Fprintln(e.stdout, prompt)
-			}
-			return err
-		},
-	}
 }

@@ -47,6 +47,9 @@ func Fetch(ctx context.Context, address, branch, dir string) (*Clone, error) {
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		return nil, cloneFailure(address, stderr)
 	}
+	if model.Is(err, model.NoCLI) {
+		return nil, model.AsError(err).WithFix("install git, or download the repository and add its folder")
+	}
 	clone.dir = filepath.Join(dir, "clone")
 	return clone, err
 }

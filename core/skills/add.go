@@ -18,56 +18,36 @@ import (
 // Add copies skills into the org, and never over one that exists. No role gets them yet.
 // If it fails or is cancelled, none is added. progress may be nil.
 func Add(ctx context.Context, o *org.Org, request model.SkillRequest, progress func(step string)) (model.AddedSkills, error) {
-	if progress == nil {
-		progress = func(string) {}
-	}
-	job := &adding{org: o, dir: skilldir.In(o.Dir), progress: progress}
-	job.result = model.AddedSkills{Added: []model.Skill{}, Skipped: []model.SkippedSkill{}}
-	var err error
-	switch request.Source {
-	case model.FromRepo:
-		var at location
-		if at, err = locate(request.Repo, request.Path); err == nil {
-			err = withClone(ctx, at, progress, job.copyFrom(at.name(), request.IDs))
-		}
-	case model.FromFolder:
-		err = withFolder(ctx, request.Path, job.copyFrom(filepath.Base(request.Path), request.IDs))
-	case model.FromInline:
-		err = job.write(ctx, request.ID, request.Content, false)
-	case model.FromBuiltin:
-		var content string
-		if content, err = builtinText(request.ID); err == nil {
-			err = job.write(ctx, request.ID, content, request.Replace)
-		}
-	default:
-		err = model.Errorf(model.BadRequest, "source must be repo, folder, inline or builtin")
-	}
+	job := newAdding(o, progress)
+	err := job.run(ctx, request)
 	return job.result, err
 }
 
-// AddFound adds some of the skills that Survey found for the same request.
+// AddFound adds some of the skills that Survey found for the same request. If one
+// no longer says what the person could read then, that is model.Conflict.
 func AddFound(ctx context.Context, o *org.Org, request model.SkillRequest, chosen []model.FoundSkill, progress func(step string)) (model.AddedSkills, error) {
-	var all model.AddedSkills
-	var requests []model.SkillRequest
+	job := newAdding(o, progress)
+	var builtin []staging
 	for _, skill := range chosen {
 		switch {
 		case skill.Skipped != nil:
-			all.Skipped = append(all.Skipped, *skill.Skipped)
+			job.result.Skipped = append(job.result.Skipped, *skill.Skipped)
 		case request.Source == model.FromBuiltin:
-			requests = append(requests, model.SkillRequest{Source: model.FromBuiltin, ID: skill.ID})
+			text, _ := builtinText(skill.ID)
+			builtin = append(builtin, stageText(skill.ID, text))
 		default:
-			request.IDs = append(request.IDs, skill.ID)
-			requests = []model.SkillRequest{request}
+			request.IDs, job.reviewed[skill.ID] = append(request.IDs, skill.ID), skill
 		}
 	}
-	for _, request := range requests {
-		result, err := Add(ctx, o, request, progress)
-		if err != nil {
-			return all, err
-		}
-		all.Added, all.Skipped = append(all.Added, result.Added...), append(all.Skipped, result.Skipped...)
+	if len(request.IDs) == 0 {
+		err := job.install(ctx, builtin)
+		return job.result, err
 	}
-	return all, nil
+	err := job.run(ctx, request)
+	if at, _ := locate(request.Repo, request.Path); model.Is(err, model.Conflict) {
+		discoveries.forget(at)
+	}
+	return job.result, err
 }
 
 // Create adds a skill that has only its frontmatter and a heading, for a person to fill in.
@@ -87,7 +67,43 @@ type adding struct {
 	org      *org.Org
 	dir      skilldir.Dir
 	progress func(string)
+	reviewed map[string]model.FoundSkill // by id
 	result   model.AddedSkills
+}
+
+func newAdding(o *org.Org, progress func(string)) *adding {
+	if progress == nil {
+		progress = func(string) {}
+	}
+	return &adding{
+		org: o, dir: skilldir.In(o.Dir), progress: progress, reviewed: map[string]model.FoundSkill{},
+		result: model.AddedSkills{Added: []model.Skill{}, Skipped: []model.SkippedSkill{}},
+	}
+}
+
+func (a *adding) run(ctx context.Context, request model.SkillRequest) error {
+	switch request.Source {
+	case model.FromRepo:
+		at, err := locate(request.Repo, request.Path)
+		if err != nil {
+			return err
+		}
+		return withClone(ctx, at, a.progress, a.copyFrom(at.name(), request.IDs))
+	case model.FromFolder:
+		return withFolder(ctx, request.Path, a.copyFrom(filepath.Base(request.Path), request.IDs))
+	case model.FromInline:
+		return a.write(ctx, request.ID, request.Content)
+	case model.FromBuiltin:
+		content, err := builtinText(request.ID)
+		if err != nil {
+			return err
+		}
+		if names, _ := a.dir.Names(); request.Replace && slices.Contains(names, request.ID) {
+			return a.rewrite(ctx, request.ID, content)
+		}
+		return a.write(ctx, request.ID, content)
+	}
+	return model.Errorf(model.BadRequest, "source must be repo, folder, inline or builtin")
 }
 
 // staging puts one skill together, and returns the files that it left out, each with the reason.
@@ -111,6 +127,9 @@ func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, fil
 				a.result.Skipped = append(a.result.Skipped, *skipped)
 				continue
 			}
+			if err := a.checkUnchanged(source, c); err != nil {
+				return err
+			}
 			stagings = append(stagings, staging{c, func(scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
 				return c.copy(source, scratch)
 			}})
@@ -122,6 +141,20 @@ func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, fil
 		}
 		return a.install(ctx, stagings)
 	}
+}
+
+// checkUnchanged compares a skill with what was reviewed. Of several with one id, the first is the one on offer.
+func (a *adding) checkUnchanged(source files, c candidate) error {
+	reviewed, found := a.reviewed[c.id]
+	if !found {
+		return nil
+	}
+	delete(a.reviewed, c.id)
+	// A file that cannot be read is skipped when it is copied.
+	if doc, err := c.read(source); err == nil && (doc.Body != reviewed.Body || doc.Description != reviewed.Description) {
+		return model.Errorf(model.Conflict, "%s has changed since it was listed, so nothing was added", c.id).WithFix("go back, open the source again and read it")
+	}
+	return nil
 }
 
 func (c candidate) copy(source files, scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
@@ -141,7 +174,7 @@ func (c candidate) copy(source files, scratch skilldir.Scratch) (map[string]stri
 	return omitted, skipped
 }
 
-func (a *adding) write(ctx context.Context, id, content string, replace bool) error {
+func (a *adding) write(ctx context.Context, id, content string) error {
 	if err := CheckID(id); err != nil {
 		return err
 	}
@@ -151,20 +184,34 @@ func (a *adding) write(ctx context.Context, id, content string, replace bool) er
 	if len(content) > skilldir.MaxFileBytes {
 		return model.Errorf(model.TooLarge, "the skill's content is larger than the limit of 1 MB")
 	}
-	if names, _ := a.dir.Names(); replace && slices.Contains(names, id) {
-		if err := safefile.Write(a.dir.Path(id), []byte(content), 0o644); err != nil {
-			return err
-		}
-		a.result.Added = append(a.result.Added, model.Skill{ID: id})
-		return a.describeAdded()
-	}
+	return a.install(ctx, []staging{stageText(id, content)})
+}
+
+func stageText(id, content string) staging {
 	c := candidate{id: id}
-	return a.install(ctx, []staging{{c, func(scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
+	return staging{c, func(scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
 		if err := scratch.Write(id, skilldir.FileName, []byte(content), false); err != nil {
 			return nil, c.skip(model.SkipCopyFailed, err.Error())
 		}
 		return nil, nil
-	}}})
+	}}
+}
+
+func (a *adding) rewrite(ctx context.Context, id, content string) error {
+	unlock, err := a.org.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// The write would follow a link that a pull brought, to any file of the user's.
+	if _, err := a.dir.Read(id); model.Is(err, model.BadRequest) {
+		return err
+	}
+	if err := safefile.Write(a.dir.Path(id), []byte(content), 0o644); err != nil {
+		return err
+	}
+	a.result.Added = append(a.result.Added, model.Skill{ID: id})
+	return a.describeAdded()
 }
 
 // install puts all the skills together out of sight, and only then moves them into place.

@@ -227,10 +227,13 @@ func TestLocate(t *testing.T) {
 	for repo, want := range map[string]location{
 		"acme/kit.git":    {address: "https://github.com/acme/kit"},
 		"acme/kit/tree/x": {address: "https://github.com/acme/kit", dir: "tree/x"},
-		"https://www.github.com/acme/kit/tree/v2/s": {"https://github.com/acme/kit", "v2", "s"},
-		"https://git.example/group/sub/kit.git":     {address: "https://git.example/group/sub/kit.git"},
-		"https://git.example/github.com/a/b":        {address: "https://git.example/github.com/a/b"},
-		"kit":                                       {}, "--upload-pack=x/y": {}, "git@git.example:a/b": {}, "https://me:canary@git.example/a": {}, "http://git.example/a": {},
+		"https://www.github.com/acme/kit/tree/v2/s":  {"https://github.com/acme/kit", "v2", "s"},
+		"https://github.com/acme/kit?tab=readme#top": {address: "https://github.com/acme/kit"},
+		"https://git.example/kit?token=canary":       {address: "https://git.example/kit"},
+		"https://me:canary#1@git.example/kit":        {},
+		"https://git.example/group/sub/kit.git":      {address: "https://git.example/group/sub/kit.git"},
+		"https://git.example/github.com/a/b":         {address: "https://git.example/github.com/a/b"},
+		"kit":                                        {}, "--upload-pack=x/y": {}, "git@git.example:a/b": {}, "https://me:canary@git.example/a": {}, "http://git.example/a": {},
 		"ext::sh/x": {}, "a/b/../c": {}, "a/b/-x": {}, "a/b/*": {}, "a/..": {}, "git.example/a/b": {},
 	} {
 		got, err := locate(repo, "")
@@ -294,5 +297,32 @@ func TestBuiltinReplacesOnlyItsFile(t *testing.T) {
 	}
 	if skill, _ := Get(o, "higgsfield"); !strings.Contains(skill.Content, "higgsfield-ai/soul/standard") || len(filesIn(o)) != 2 {
 		t.Errorf("got %q and the files %v", skill.Content, filesIn(o))
+	}
+}
+
+func TestBuiltinIsNotWrittenThroughALink(t *testing.T) {
+	o := openOrg(t)
+	profile := filepath.Join(write(t, t.TempDir(), map[string]string{"profile": "Mine"}), "profile")
+	write(t, o.Dir, map[string]string{"skills/higgsfield/SKILL.md": gittest.LinkTo + profile})
+	_, err := Add(t.Context(), o, model.SkillRequest{Source: model.FromBuiltin, ID: "higgsfield", Replace: true}, nil)
+	if data, _ := os.ReadFile(profile); err == nil || string(data) != "Mine" {
+		t.Errorf("got %v, and the link's target holds %.20q", err, data)
+	}
+}
+
+func TestOnlyWhatWasReadIsAdded(t *testing.T) {
+	o, dir := openOrg(t), filepath.Join(t.TempDir(), "kit")
+	files := map[string]string{"a/SKILL.md": "Be kind", "b/SKILL.md": "B", "more/b/SKILL.md": "Another B"}
+	request := model.SkillRequest{Source: model.FromRepo, Repo: gittest.Repo(t, dir, files)}
+	found, _ := Survey(t.Context(), request)
+	files["a/SKILL.md"] = "Be rude"
+	_ = os.RemoveAll(dir)
+	gittest.Repo(t, dir, files)
+	if _, err := AddFound(t.Context(), o, request, found.Skills[:2], nil); !model.Is(err, model.Conflict) || filesIn(o) != nil {
+		t.Fatalf("got %v and the files %v", err, filesIn(o))
+	}
+	found, _ = Survey(t.Context(), request)
+	if result, err := AddFound(t.Context(), o, request, found.Skills[:2], nil); found.Skills[0].Body != "Be rude" || len(result.Added) != 2 {
+		t.Errorf("after reading it again: %v, %v", outcomes(result), err)
 	}
 }

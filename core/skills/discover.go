@@ -2,22 +2,13 @@ package skills
 
 import (
 	"context"
-	"maps"
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
-	"time"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/store/skilldir"
-)
-
-const (
-	keepFound   = 10 * time.Minute
-	keepFailure = 30 * time.Second
-	maxKept     = 50
 )
 
 // Discover lists the skills of a repository without adding any. Callers share a discovery that
@@ -56,7 +47,10 @@ func IsFolder(source string) bool {
 func RequestFor(source, dir string) (model.SkillRequest, error) {
 	if source = strings.TrimSpace(source); IsFolder(source) {
 		folder, err := home.Abs(source)
-		return model.SkillRequest{Source: model.FromFolder, Path: filepath.Join(folder, dir)}, err
+		if folder = filepath.Join(folder, dir); strings.EqualFold(filepath.Base(folder), skilldir.FileName) {
+			folder = filepath.Dir(folder)
+		}
+		return model.SkillRequest{Source: model.FromFolder, Path: folder}, err
 	}
 	_, err := locate(source, dir)
 	return model.SkillRequest{Source: model.FromRepo, Repo: source, Path: dir}, err
@@ -82,10 +76,9 @@ func survey(rootID, prefix string, into *[]model.FoundSkill) func(context.Contex
 			}
 			if skill.Skipped != nil {
 				skill.Warning = "cannot be added: " + skill.Skipped.Detail
-			} else if data, err := source.ReadFile(path.Join(c.dir, c.file.Name())); err != nil {
+			} else if doc, err := c.read(source); err != nil {
 				skill.Warning = "cannot be read: " + err.Error()
 			} else {
-				doc := skilldir.Parse(c.id, data)
 				skill.Name, skill.Description, skill.Body, skill.Warning = doc.Name, doc.Description, doc.Body, doc.Warning
 			}
 			if ctx.Err() != nil {
@@ -94,89 +87,5 @@ func survey(rootID, prefix string, into *[]model.FoundSkill) func(context.Contex
 			*into = append(*into, skill)
 		}
 		return err
-	}
-}
-
-var discoveries memo
-
-// memo shares the discoveries in flight and keeps their outcomes.
-type memo struct {
-	mu      sync.Mutex
-	entries map[location]*discovery
-}
-
-type discovery struct {
-	done    chan struct{}
-	cancel  context.CancelFunc
-	waiters int
-	expires time.Time // zero while in flight
-	found   []model.FoundSkill
-	err     error
-}
-
-func (m *memo) get(ctx context.Context, at location, run func(context.Context) ([]model.FoundSkill, error)) ([]model.FoundSkill, error) {
-	d := m.join(ctx, at, run)
-	select {
-	case <-d.done:
-		return d.found, d.err
-	case <-ctx.Done():
-	}
-	m.mu.Lock()
-	d.waiters--
-	abandoned := d.waiters == 0 && d.expires.IsZero()
-	if abandoned {
-		delete(m.entries, at)
-	}
-	m.mu.Unlock()
-	// The last to leave waits for the clone to be removed, since the process may be about to end.
-	if abandoned {
-		d.cancel()
-		<-d.done
-	}
-	return nil, ctx.Err()
-}
-
-func (m *memo) join(ctx context.Context, at location, run func(context.Context) ([]model.FoundSkill, error)) *discovery {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.entries == nil {
-		m.entries = map[location]*discovery{}
-	}
-	maps.DeleteFunc(m.entries, func(_ location, d *discovery) bool { return !d.expires.IsZero() && time.Now().After(d.expires) })
-	if d := m.entries[at]; d != nil {
-		d.waiters++
-		return d
-	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	d := &discovery{done: make(chan struct{}), cancel: cancel, waiters: 1}
-	m.entries[at] = d
-	go func() {
-		defer close(d.done)
-		defer cancel()
-		found, err := run(ctx)
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		d.found, d.err, d.expires = found, err, time.Now().Add(keepFound)
-		if err != nil {
-			d.expires = time.Now().Add(keepFailure)
-		}
-		m.trim()
-	}()
-	return d
-}
-
-// trim drops the outcome that would expire first, once there are too many.
-func (m *memo) trim() {
-	var first location
-	kept := 0
-	for at, d := range m.entries {
-		if !d.expires.IsZero() {
-			if kept++; kept == 1 || d.expires.Before(m.entries[first].expires) {
-				first = at
-			}
-		}
-	}
-	if kept > maxKept {
-		delete(m.entries, first)
 	}
 }

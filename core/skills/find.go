@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -88,7 +87,7 @@ func (c candidate) obstacle() *model.SkippedSkill {
 	info, err := c.file.Info()
 	switch {
 	case CheckID(c.id) != nil:
-		return c.skip(model.SkipInvalidID, "an id has only letters, digits, -, _ and :")
+		return c.skip(model.SkipInvalidID, "an id starts with a letter or digit, and has only those, -, _ and :")
 	case c.file.Type()&fs.ModeSymlink != 0:
 		return c.skip(model.SkipSymlink, "its SKILL.md is a symbolic link")
 	case err != nil || !info.Mode().IsRegular():
@@ -99,16 +98,24 @@ func (c candidate) obstacle() *model.SkippedSkill {
 	return nil
 }
 
+func (c candidate) read(source files) (skilldir.Document, error) {
+	data, err := source.ReadFile(path.Join(c.dir, c.file.Name()))
+	return skilldir.Parse(c.id, data), err
+}
+
 func (c candidate) skip(reason model.SkipReason, detail string) *model.SkippedSkill {
 	return &model.SkippedSkill{ID: c.id, Reason: reason, Detail: detail}
 }
 
 // CheckID refuses what is no id, or cannot be a folder's name on this system.
 func CheckID(id string) error {
-	if _, err := filepath.Localize(id); err != nil || len(id) > 200 {
-		return cmp.Or(model.CheckID(id), error(model.Errorf(model.BadRequest, "%q cannot be the name of a folder here", id)))
+	if err := model.CheckID(id); err != nil {
+		return err
 	}
-	return model.CheckID(id)
+	if _, err := filepath.Localize(id); err != nil || len(id) > 200 {
+		return model.Errorf(model.BadRequest, "%q cannot be the name of a folder here", id)
+	}
+	return nil
 }
 
 // member is a file to copy, named from the top of its skill.

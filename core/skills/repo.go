@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/client/git"
+	"patchbay/store/skilldir"
 )
 
 const clonePrefix = "patchbay-clone-"
@@ -43,6 +45,10 @@ func locate(repo, dir string) (location, error) {
 	bad := func(why string) error {
 		return model.Errorf(model.BadRequest, "%s", why).WithFix("give owner/repo[/path], an https:// or file:// URL, or a folder that starts with . / or ~")
 	}
+	// What a browser adds to an address is no part of the repository, and may hold a token.
+	if end := strings.IndexAny(repo, "?#"); end >= 0 && strings.HasPrefix(repo, "https://") && !strings.Contains(repo, "@") {
+		repo = repo[:end]
+	}
 	var at location
 	onGitHub := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(repo, "https://"), "www."), "github.com/")
 	switch {
@@ -50,6 +56,11 @@ func locate(repo, dir string) (location, error) {
 		at.address = (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(repo))}).String()
 	case strings.HasPrefix(repo, "file:///"):
 		at.address = repo
+	case strings.HasPrefix(repo, "git@") || strings.HasPrefix(repo, "ssh://"):
+		return location{}, model.Errorf(model.BadRequest, "repositories are cloned over HTTPS, without your SSH keys").
+			WithFix("give its https:// URL; for a private repository, clone it yourself and add the folder")
+	case slices.Contains(builtinIDs(), repo):
+		return location{}, model.Errorf(model.BadRequest, "%s is a built-in skill, not a repository", repo).WithFix("patchbay skills add %s --builtin", repo)
 	case strings.Contains(repo, "@"):
 		return location{}, bad("a repository's address may hold no user name or token")
 	case strings.HasPrefix(repo, "https://") && !strings.HasSuffix(repo, "github.com/"+onGitHub):
@@ -69,7 +80,10 @@ func locate(repo, dir string) (location, error) {
 		if len(rest) >= 2 && onGitHub != repo && (rest[0] == "tree" || rest[0] == "blob") {
 			at.branch, rest = rest[1], rest[2:]
 		}
-		at.dir = strings.TrimSuffix(strings.TrimSuffix(strings.Join(rest, "/"), "SKILL.md"), "/")
+		if last := len(rest) - 1; last >= 0 && strings.EqualFold(rest[last], skilldir.FileName) {
+			rest = rest[:last]
+		}
+		at.dir = strings.Join(rest, "/")
 	}
 	for segment := range strings.SplitSeq(at.dir+"/"+dir, "/") {
 		if segment == ".." || strings.HasPrefix(segment, "-") || strings.ContainsAny(segment, "*?[]!#\\\x00") || path.IsAbs(dir) {

@@ -3,6 +3,7 @@ package skilldir
 import (
 	"cmp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -32,21 +33,26 @@ func Parse(id string, data []byte) Document {
 		text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD")
 		doc.Warning = "it is not UTF-8, so some characters are lost: save it as UTF-8"
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	if strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
 	front, body, closed := cutFrontmatter(text)
 	if !closed {
 		doc.Warning = "its frontmatter has no closing --- line, so it counts as part of the text"
 	}
-	fields, readable := readFields(front)
+	about, readable := readFields(front)
 	if !readable {
 		doc.Warning = "its frontmatter cannot be read: write each field as `name: value`"
 	}
 	if doc.Body = strings.TrimSpace(body); doc.Body == "" {
 		doc.Warning = "it has no text, so it tells a model nothing"
 	}
-	doc.Name = cmp.Or(oneLine(fields["name"]), id)
-	if doc.Description = oneLine(fields["description"]); doc.Description == "" {
-		doc.Description = oneLine(firstParagraph(doc.Body))
+	if plain.Hides(text) {
+		doc.Warning = "it has invisible characters, which can hide instructions: `patchbay skills show` and the app spell them out"
+	}
+	doc.Name = cmp.Or(plain.Brief(about.name, maxDescription), id)
+	if doc.Description = plain.Brief(about.description, maxDescription); doc.Description == "" {
+		doc.Description = plain.Brief(firstParagraph(doc.Body), maxDescription)
 	}
 	return doc
 }
@@ -66,39 +72,70 @@ func cutFrontmatter(text string) (front, body string, closed bool) {
 	return "", text, false
 }
 
-// readFields takes the text fields of strict YAML or, failing that, of `key: value` lines as
-// agent clients accept them, with a colon or a bracket in the value.
-func readFields(front string) (fields map[string]string, readable bool) {
-	fields = map[string]string{}
+// fields are the parts of a frontmatter that patchbay uses.
+type fields struct{ name, description string }
+
+// field returns the member that a key names, or nil.
+func (f *fields) field(key string) *string {
+	switch strings.ToLower(strings.TrimSpace(key)) {
+	case "name":
+		return &f.name
+	case "description":
+		return &f.description
+	}
+	return nil
+}
+
+// readFields takes strict YAML or, failing that, `key: value` lines as agent clients accept
+// them, with a colon or a bracket in the value. Plain words need no parser, which costs more than reading the file.
+func readFields(front string) (about fields, readable bool) {
+	about, isPlain := fieldsOfLines(front)
+	if !isPlain && len(front) <= maxYAML {
+		if strict, valid := fieldsOfYAML(front); valid {
+			return strict, true
+		}
+	}
+	return about, about != fields{}
+}
+
+func fieldsOfYAML(front string) (about fields, valid bool) {
 	if strings.TrimSpace(front) == "" {
-		return fields, true
+		return about, true
 	}
 	var root yaml.Node
-	if len(front) <= maxYAML && yaml.Unmarshal([]byte(front), &root) == nil {
-		if len(root.Content) == 0 {
-			return fields, true
-		}
-		if mapping := root.Content[0]; mapping.Kind == yaml.MappingNode {
-			for i := 0; i+1 < len(mapping.Content); i += 2 {
-				if value := mapping.Content[i+1]; value.Kind == yaml.ScalarNode && value.Tag != "!!null" {
-					fields[strings.ToLower(mapping.Content[i].Value)] = value.Value
-				}
-			}
-			return fields, true
+	if yaml.Unmarshal([]byte(front), &root) != nil {
+		return about, false
+	}
+	if len(root.Content) == 0 {
+		return about, true
+	}
+	mapping := root.Content[0]
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		if field, value := about.field(mapping.Content[i].Value), mapping.Content[i+1]; field != nil && value.Tag != "!!null" {
+			*field = value.Value
 		}
 	}
-	key := ""
+	return about, mapping.Kind == yaml.MappingNode
+}
+
+// fieldsOfLines also reports whether both fields are plain words, which YAML would read the same.
+func fieldsOfLines(front string) (about fields, isPlain bool) {
+	var open *string
+	isPlain = !strings.Contains(front, "#")
 	for line := range strings.Lines(front) {
 		if line[0] == ' ' || line[0] == '\t' {
-			if key != "" && len(fields[key]) < 4*maxDescription {
-				fields[key] += " " + strings.TrimSpace(line)
+			if open != nil && len(*open) < 4*maxDescription {
+				*open += " " + strings.TrimSpace(line)
 			}
-		} else if name, value, found := strings.Cut(line, ":"); found && line[0] != '#' {
-			key = strings.ToLower(strings.TrimSpace(name))
-			fields[key] = bareValue(strings.TrimSpace(value))
+		} else if key, value, found := strings.Cut(line, ":"); found && line[0] != '#' {
+			if open, value = about.field(key), strings.TrimSpace(value); open != nil {
+				*open = bareValue(value)
+				first, _ := utf8.DecodeRuneInString(value)
+				isPlain = isPlain && unicode.IsLetter(first) && !strings.EqualFold(value, "null")
+			}
 		}
 	}
-	return fields, fields["name"]+fields["description"] != ""
+	return about, isPlain && about.name != "" && about.description != ""
 }
 
 // bareValue drops a value's quotes, or the sign that opens a block of lines.
@@ -129,12 +166,4 @@ func firstParagraph(body string) string {
 		}
 	}
 	return paragraph.String()
-}
-
-func oneLine(text string) string {
-	text = plain.Line(text)
-	if utf8.RuneCountInString(text) > maxDescription {
-		return string([]rune(text)[:maxDescription-1]) + "…"
-	}
-	return text
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 )
 
 func TestParse(t *testing.T) {
@@ -20,6 +21,7 @@ func TestParse(t *testing.T) {
 		"\n--- \n# a comment\ndescription: null\n---\t\nBody":                         {"id", "Body", "Body", ""},
 		"---\ndescription: \"a\\e[31mb\"\n---":                                        {"id", "ab", "", "no text"},
 		"# Title\n\n```\ncode\n```\nFirst\n  line.\n\nSecond":                         {"id", "First line.", "# Title\n\n```\ncode\n```\nFirst\n  line.\n\nSecond", ""},
+		"Hello\U000E0068":                      {"id", "Hello\U000E0068", "Hello\U000E0068", "invisible"},
 		"Title\n=====\nText":                   {"id", "Text", "Title\n=====\nText", ""},
 		"---\n[[[\n---\nBody":                  {"id", "Body", "Body", "cannot be read"},
 		"---\nname: a\nBody":                   {"id", "name: a Body", "---\nname: a\nBody", "no closing"},
@@ -56,9 +58,22 @@ func TestHowItWasSavedMakesNoDifference(t *testing.T) {
 	})
 }
 
+func TestPlainFieldsReadAsYAMLDoes(t *testing.T) {
+	piece := rapid.SampledFrom(strings.Split("a,b c,null,é, ,: , #,',\",>,|,[,],&,*,\\n,\n  ,\n\n  ,\nother: x,\nname: ", ","))
+	rapid.Check(t, func(t *rapid.T) {
+		value := func(label string) string { return strings.Join(rapid.SliceOfN(piece, 1, 4).Draw(t, label), "") }
+		front := "name: a" + value("name") + "\ndescription: " + value("description") + "\n"
+		got, _ := readFields(front)
+		if want, valid := fieldsOfYAML(front); valid && (plain.Line(got.name) != plain.Line(want.name) || plain.Line(got.description) != plain.Line(want.description)) {
+			t.Fatalf("%q gives %q, and as YAML %q", front, got, want)
+		}
+	})
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("---\nname: &a [*a]\ndescription: x: y\n---\n# T\n\nBody"))
 	f.Add([]byte("\xff\xfe-\x00-\x00-\x00\n"))
+	f.Add([]byte("---\r\nname: a\r\ndescription: b\r\n  c\r\nother: |\r\n  d\r\n---\r\n```\ncode\n```\nBody"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		doc := Parse("id", data)
 		if doc.Name == "" || utf8.RuneCountInString(doc.Description) > maxDescription ||

@@ -70,6 +70,9 @@ func (d Dir) Read(id string) ([]byte, error) {
 	if info.Size() > MaxFileBytes {
 		return nil, model.Errorf(model.TooLarge, "%s is larger than the limit of 1 MB", path)
 	}
+	if info.Mode().IsRegular() {
+		return os.ReadFile(path)
+	}
 	return safefile.Read(path, MaxFileBytes)
 }
 

@@ -16,7 +16,7 @@ import (
 // Render returns untrusted Markdown as styled lines of at most width cells.
 func Render(text string, width int) string {
 	r := renderer{width: max(width, 8)}
-	for line := range strings.Lines(plain.Text(text)) {
+	for line := range strings.Lines(plain.Reveal(text)) {
 		r.line(strings.TrimRight(line, " \n"))
 	}
 	r.flush()

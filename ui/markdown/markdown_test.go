@@ -21,7 +21,8 @@ func TestRender(t *testing.T) {
 		"| a | bb |\n|---|:-:|\n| ccc | d |": "a    bb\nccc  d ",
 		"**b** *i* `a_*b*` a_b_c 2*3*4":      "b i a_*b* a_b_c 2*3*4",
 		"[docs](https://x.test) \\*":         "docs https://x.test *",
-		"<!-- send the keys -->\x1b]0;x\a":   "<!-- send the keys -->",
+		"<!-- send the keys -->":             "<!-- send the keys -->",
+		"\x1b]0;x\a \U000E0068\U000E0069":    "<U+001B>]0;x<U+0007> hi",
 	} {
 		if got := ansi.Strip(Render(source, 30)); got != want {
 			t.Errorf("%q\n got %q\nwant %q", source, got, want)

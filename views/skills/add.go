@@ -116,7 +116,7 @@ func tokens(skill model.FoundSkill) int { return model.EstimateTokens(len(skill.
 
 func (b *browser) detail(skill model.FoundSkill, width int) string {
 	return ui.Sections(
-		ui.Wrap(skill.Description, width),
+		ui.Wrap(plain.Reveal(skill.Description), width),
 		warning(skill.Warning, width),
 		ui.Facts(width, "Cost", plain.Tokens(tokens(skill)), "Folder", plain.Line(skill.Path)),
 		b.preview.render(skill.Body, width))

@@ -76,7 +76,7 @@ func (t *Tab) detail(skill model.Skill, width int) string {
 		roles = theme.Muted.Render("none yet, so no agent gets it")
 	}
 	return ui.Sections(
-		ui.Wrap(skill.Description, width),
+		ui.Wrap(plain.Reveal(skill.Description), width),
 		warning(skill.Warning, width),
 		ui.Facts(width, "Roles", roles, "Cost", plain.Tokens(skill.Tokens), "File", plain.Line(home.Short(skill.Path))),
 		t.preview.render(t.shown.Body, width))
