@@ -77,7 +77,10 @@ func newRegistryListCmd(e *env) *cobra.Command {
 			}
 			return printList(e, found, "Nothing matches.", func(i int) []string {
 				offer := offers.At(i)
-				return []string{offer.Ref, offer.Standing(), offer.Category, offer.Vendor, offer.Description}
+				if offer.Verified { // the name of any other starts with its vendor
+					offer.Description = offer.Vendor + ": " + offer.Description
+				}
+				return []string{offer.Ref, offer.Standing(), offer.Category, offer.Description}
 			})
 		},
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -65,17 +64,15 @@ func (a *registryAdd) run(ctx context.Context, ref string) (err error) {
 		return err
 	}
 	a.id = cmp.Or(a.id, a.entry.ID)
-	if err := a.checkTarget(); err != nil {
+	if err := cmp.Or(discover.CheckUsable(a.entry), a.checkTarget()); err != nil {
 		return err
 	}
 	answers := model.Answers{ID: a.id}
-	if a.entry.Unusable == "" {
-		if answers.Keys, err = a.keyNames(); err != nil {
-			return err
-		}
-		if answers.Fields, err = a.fieldValues(ctx); err != nil {
-			return err
-		}
+	if answers.Keys, err = a.keyNames(); err != nil {
+		return err
+	}
+	if answers.Fields, err = a.fieldValues(ctx); err != nil {
+		return err
 	}
 	connector, err := discover.Build(a.entry, answers)
 	if err != nil {
@@ -105,9 +102,9 @@ func (a *registryAdd) checkTarget() error {
 	if err != nil {
 		return err
 	}
-	if snapshot.Taken(a.id) && !a.choice.Replace {
+	if discover.Occupied(snapshot, a.entry, a.id) && !a.choice.Replace {
 		return model.Errorf(model.Exists, "%s exists (use --replace)", a.id).
-			WithFix("`patchbay roles set` gives the one that you have to a role, and --as %s adds a second copy", discover.FreeID(a.entry, snapshot.Taken))
+			WithFix("`patchbay roles set ROLE --add-mcp %s` gives it to a role, and --as %s adds a second copy", a.id, discover.FreeID(a.entry, snapshot.Taken))
 	}
 	for _, role := range a.choice.Roles {
 		if _, err := snapshot.Role(role); err != nil {
@@ -160,7 +157,7 @@ func (a *registryAdd) fieldValues(ctx context.Context) (map[string][]string, err
 	for _, field := range a.entry.Fields {
 		if len(values[field.Name]) == 0 && discover.CheckField(field, nil) != nil {
 			question := describeQuestion(field.Name, false, strings.TrimSuffix(field.Description, "."), strings.Join(field.Choices, " | "))
-			value, err := a.ask(ctx, question, "pass --set "+field.Name+"="+cmp.Or(field.Example, "VALUE"))
+			value, err := a.ask(ctx, question, "pass --set "+plain.ShellWords(field.Name+"="+cmp.Or(field.Example, "VALUE")))
 			if err != nil {
 				return nil, err
 			}
@@ -228,6 +225,9 @@ func (a *registryAdd) report(added discover.Added, answers model.Answers) error 
 	if err := a.printResult(added, "added %s  %s  roles: %s", added.ID, allowed, listOrDash(added.Roles)); err != nil {
 		return err
 	}
+	if a.entry.Verified && a.entry.Note != "" {
+		a.note("%s", a.entry.Note)
+	}
 	var next []string
 	for _, key := range a.entry.Keys {
 		if name := answers.Keys[key.Name]; slices.Contains(added.MissingKeys(), name) {
@@ -252,82 +252,10 @@ func (a *registryAdd) report(added discover.Added, answers model.Answers) error 
 		next = append(next, "patchbay mcp test "+added.ID, "patchbay mcp allow "+added.ID+" --tool TOOL")
 	}
 	if len(added.Roles) == 0 {
-		next = append(next, "patchbay roles set "+model.DefaultRole+" --mcp "+a.withDefaultRole(added.ID)+"    # no agent gets it until a role lists it")
+		next = append(next, "patchbay roles set "+model.DefaultRole+" --add-mcp "+added.ID+"    # no agent gets it until a role lists it")
 	}
 	if len(next) > 0 {
 		a.note("next:\n  %s", strings.Join(next, "\n  "))
 	}
 	return nil
-}
-
-// withDefaultRole is the default role's list of connectors with id added, since `roles set` replaces a list.
-func (a *registryAdd) withDefaultRole(id string) string {
-	snapshot, err := a.org.Load()
-	if err != nil {
-		return id
-	}
-	role, _ := snapshot.Role(model.DefaultRole)
-	return strings.Join(append(slices.Clone(role.MCP), id), ",")
-}
-
-func newRegistryUpdateCmd(e *env) *cobra.Command {
-	var yes bool
-	cmd := &cobra.Command{
-		Use:               "update [ID]",
-		Short:             "Move a connector to the registry's newer version, or list those that have one",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: e.completeConnectors(),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := e.openOrg(cmd.Context())
-			if err != nil {
-				return err
-			}
-			offers, err := e.openOffers()
-			if err != nil {
-				return err
-			}
-			if len(args) == 0 {
-				return e.listNewer(o, offers)
-			}
-			connector, err := o.Connector(args[0])
-			if err != nil {
-				return err
-			}
-			connector, entry, err := offers.Updated(connector)
-			if err == nil {
-				err = e.approve(cmd.Context(), o, entry, connector, yes)
-			}
-			if err != nil {
-				return err
-			}
-			row, err := o.Add(cmd.Context(), org.AddRequest{Connector: connector, Replace: true, KeepTools: true})
-			if err != nil {
-				return err
-			}
-			return e.printResult(row, "updated %s to %s", row.ID, connector.Source)
-		},
-	}
-	cmd.Flags().BoolVar(&yes, "yes", false, "update without being asked")
-	return cmd
-}
-
-func (e *env) listNewer(o *org.Org, offers *discover.Offers) error {
-	snapshot, err := o.Load()
-	if err != nil {
-		return err
-	}
-	type outdated struct {
-		ID     string `json:"id"`
-		Source string `json:"source"`
-		Newer  string `json:"newer"`
-	}
-	var rows []outdated
-	newer := offers.Newer(snapshot.Connectors)
-	for _, id := range slices.Sorted(maps.Keys(newer)) {
-		connector, _ := snapshot.Connector(id)
-		rows = append(rows, outdated{id, connector.Source, newer[id]})
-	}
-	return printList(e, rows, "The local copy of the registry has nothing newer.", func(row outdated) []string {
-		return []string{row.ID, row.Source, "newer: " + row.Newer}
-	})
 }

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -25,6 +26,19 @@ type Added struct {
 	Unlisted error `json:"-"`
 }
 
+// Occupied reports whether adding an entry under this id would overwrite something of the user's.
+// The entries that a new org comes with are not theirs until they change one or give it to a role.
+func Occupied(snapshot *org.Snapshot, entry model.Entry, id string) bool {
+	held, err := snapshot.Connector(id)
+	isStarter := func(starter model.Connector) bool {
+		return entry.Verified && entry.ID == id && starter.ID == id && bytes.Equal(model.JSON(starter), model.JSON(held))
+	}
+	if err == nil && len(snapshot.RolesOf(id)) == 0 && (isStarter(org.Playwright()) || isStarter(org.Higgsfield())) {
+		return false
+	}
+	return snapshot.Taken(id)
+}
+
 // Add saves a connector. Unless the choice names its tools, it starts the server and allows the reads.
 func Add(ctx context.Context, o *org.Org, connector model.Connector, choice Choice, observer model.Observer) (Added, error) {
 	snapshot, err := o.Load()
@@ -35,8 +49,11 @@ func Add(ctx context.Context, o *org.Org, connector model.Connector, choice Choi
 	if chosen {
 		connector.Server.Tools = choice.Tools
 	}
-	keepTools := choice.Replace && !chosen && snapshot.Taken(connector.ID)
-	row, err := o.Add(ctx, org.AddRequest{Connector: connector, Roles: choice.Roles, Replace: choice.Replace, KeepTools: keepTools})
+	entry, _ := Builtin(Origin(connector))
+	occupied := Occupied(snapshot, entry, connector.ID)
+	keepTools := choice.Replace && !chosen && occupied
+	replace := choice.Replace || !occupied && snapshot.Taken(connector.ID)
+	row, err := o.Add(ctx, org.AddRequest{Connector: connector, Roles: choice.Roles, Replace: replace, KeepTools: keepTools})
 	added := Added{ConnectorRow: row}
 	if err != nil || chosen || keepTools {
 		return added, err
@@ -45,7 +62,6 @@ func Add(ctx context.Context, o *org.Org, connector model.Connector, choice Choi
 	if added.Unlisted = report.Err; report.Err != nil {
 		return added, nil
 	}
-	entry, _ := Builtin(Origin(connector))
 	reads := model.Only(model.ToolNames(report.Tools, func(tool model.Tool) bool {
 		return tool.Read && (entry.Server.Tools.All() || slices.Contains(entry.Server.Tools, tool.Name))
 	}))

@@ -38,7 +38,7 @@ var builtins = sync.OnceValue(func() []model.Entry {
 		{
 			ID: playwright.ID, Name: "Playwright", Vendor: "Microsoft", Category: "Browser",
 			Description: playwright.Description, Tags: playwright.Tags, Server: playwright.Server,
-			Note: "A browser goes wherever the model sends it. It uses Chrome, which must be installed.",
+			Note: "A browser goes wherever the model sends it. Opening a page counts as a write, so allow browser_navigate too. Chrome must be installed.",
 		},
 		{
 			ID: "github", Name: "GitHub", Vendor: "GitHub", Category: "Code",
@@ -153,6 +153,7 @@ var builtins = sync.OnceValue(func() []model.Entry {
 				Name: "BRAVE_API_KEY", SignupURL: "https://api-dashboard.search.brave.com/app/keys", Description: "A Brave Search API key.",
 			}},
 			Slots: keyed(model.InEnv, "BRAVE_API_KEY", "BRAVE_API_KEY"),
+			Note:  "Its tools only search, but Brave does not mark them as reads: allow those that you want, such as brave_web_search.",
 		},
 		{
 			ID: "figma", Name: "Figma", Vendor: "Figma", Category: "Design & media", OAuth: true,

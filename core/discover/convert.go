@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/base/web"
 	"patchbay/client/registry"
 )
@@ -29,23 +30,23 @@ func entriesOf(release registry.Release) []model.Entry {
 	server := release.Server
 	namespace, short, _ := strings.Cut(server.Name, "/")
 	id := connectorID(namespace, short)
-	description := cmp.Or(brief(server.Description, 200), id+" (MCP server)")
+	description := cmp.Or(plain.Brief(server.Description, 200), id+" (MCP server)")
 	common := model.Entry{
 		ID:          id,
-		Name:        cmp.Or(brief(server.Title, 100), id),
+		Name:        cmp.Or(plain.Brief(server.Title, 100), id),
 		Vendor:      namespace,
 		Category:    categoryOf(id, description),
 		Description: description,
 		Keys:        []model.EntryKey{},
-		Source:      server.Name + "@" + brief(server.Version, 255),
+		Source:      server.Name + "@" + plain.Brief(server.Version, 255),
 	}
 	for _, site := range []string{server.WebsiteURL, server.Repository.URL} {
 		if address, err := web.Parse(site); err == nil {
-			common.Site = brief(address.String(), 500)
+			common.Site = plain.Brief(address.String(), 500)
 		}
 	}
 	if release.Status == registry.Deprecated {
-		common.Note = strings.TrimSpace("Its publisher has deprecated it. " + brief(release.StatusMessage, 500))
+		common.Note = strings.TrimSpace("Its publisher has deprecated it. " + plain.Brief(release.StatusMessage, 500))
 	}
 	if release.Fault != "" || len(server.Remotes)+len(server.Packages) == 0 {
 		common.Unusable = cmp.Or(release.Fault, "it lists neither a package nor a remote address")
@@ -58,7 +59,7 @@ func entriesOf(release registry.Release) []model.Entry {
 		err := fill(d)
 		if err = cmp.Or(err, d.check()); err != nil {
 			d.Entry = common
-			d.Via, d.Unusable = via, brief(err.Error(), 300)
+			d.Via, d.Unusable = via, plain.Brief(err.Error(), 300)
 			unusable = append(unusable, withExample(d.Entry))
 			return
 		}
@@ -75,7 +76,7 @@ func entriesOf(release registry.Release) []model.Entry {
 		}
 	}
 	for _, pkg := range server.Packages {
-		add(brief(pkg.RegistryType, 20), func(d *draft) error { return d.pkg(pkg) })
+		add(plain.Brief(pkg.RegistryType, 20), func(d *draft) error { return d.pkg(pkg) })
 	}
 	return append(usable, unusable...)
 }

@@ -109,8 +109,8 @@ func (d *draft) pieces(place model.Place, name string, in registry.Input) []mode
 // ask adds a question, once for each name. A secret that is a whole variable keeps that
 // variable's name in the vault; any other is named after the connector.
 func (d *draft) ask(name string, in registry.Input, isVariable bool) model.Piece {
-	name = cmp.Or(brief(strings.ReplaceAll(name, "=", "-"), 100), "value")
-	description := brief(in.Description, 300)
+	name = cmp.Or(plain.Brief(strings.ReplaceAll(name, "=", "-"), 100), "value")
+	description := plain.Brief(in.Description, 300)
 	isSetting := in.Default != "" || len(in.Choices) > 0 || in.Format != "" && in.Format != "string"
 	if in.IsSecret || !isSetting && secretName().MatchString(name) {
 		key, own := keyWord(name), keyWord(d.ID)
@@ -132,7 +132,7 @@ func (d *draft) ask(name string, in registry.Input, isVariable bool) model.Piece
 		return model.Piece{Field: name}
 	}
 	field := model.EntryField{
-		Name: name, Description: description, Example: brief(in.Placeholder, 100),
+		Name: name, Description: description, Example: plain.Brief(in.Placeholder, 100),
 		Choices: in.Choices, Optional: !in.IsRequired, Repeated: in.IsRepeated,
 	}
 	if in.Format == "boolean" && len(in.Choices) == 0 {

@@ -15,6 +15,9 @@ import (
 	"patchbay/store/mirror"
 )
 
+// commonNamespace starts most names in the registry. Searched, it would make each a match for "github".
+const commonNamespace = "io.github."
+
 // Offers is everything that can be added: the built-in entries, then the local copy of the registry.
 // It never goes online.
 type Offers struct {
@@ -47,8 +50,8 @@ func Verified() *Offers {
 	o := &Offers{copied: &mirror.Index{}}
 	o.index = sync.OnceValue(func() *search.Index {
 		return search.New(o.Len(), func(i int) (name, text string) {
-			if row, copied := o.row(i); copied {
-				return row.ID, row.Text
+			if row := o.row(i); row != nil {
+				return row.ID, strings.TrimPrefix(row.Text, commonNamespace)
 			}
 			entry := builtins()[i]
 			return entry.ID, strings.Join(append([]string{entry.Name, entry.Vendor, entry.Category, entry.Description}, entry.Tags...), " ")
@@ -77,16 +80,17 @@ func (o *Offers) Len() int { return len(builtins()) + len(o.copied.Rows) }
 // Synced is when the copy was made, or zero with none.
 func (o *Offers) Synced() time.Time { return o.copied.Synced }
 
-func (o *Offers) row(i int) (row mirror.Row, copied bool) {
-	if i < len(builtins()) {
-		return row, false
+// row is nil for a built-in offer.
+func (o *Offers) row(i int) *mirror.Row {
+	if i -= len(builtins()); i >= 0 {
+		return &o.copied.Rows[i]
 	}
-	return o.copied.Rows[i-len(builtins())], true
+	return nil
 }
 
 // At returns the offer at a position.
 func (o *Offers) At(i int) Offer {
-	if row, copied := o.row(i); copied {
+	if row := o.row(i); row != nil {
 		namespace, _, _ := strings.Cut(row.Name, "/")
 		return Offer{Ref: row.Name, ID: row.ID, Vendor: namespace, Category: row.Category, Description: row.Description, Mark: row.Mark}
 	}
@@ -101,7 +105,7 @@ func (o *Offers) Prepare() { o.index() }
 // The verified come first and the unusable last, each group best first.
 func (o *Offers) Find(query, category string) []int {
 	var found []int
-	if strings.TrimSpace(query) != "" {
+	if query = strings.ReplaceAll(strings.ToLower(query), commonNamespace, ""); strings.TrimSpace(query) != "" {
 		found = o.index().Find(query)
 	} else {
 		found = make([]int, o.Len())
@@ -109,20 +113,22 @@ func (o *Offers) Find(query, category string) []int {
 			found[i] = i
 		}
 	}
+	if category != "" {
+		found = slices.DeleteFunc(found, func(i int) bool { return o.At(i).Category != category })
+	}
 	var verified, unusable []int
-	others := found[:0]
+	others, firstCopied := found[:0], len(builtins())
 	for _, i := range found {
-		switch offer := o.At(i); {
-		case category != "" && offer.Category != category:
-		case offer.Verified:
+		switch {
+		case i < firstCopied:
 			verified = append(verified, i)
-		case offer.Mark == Unusable:
+		case o.copied.Rows[i-firstCopied].Mark == Unusable:
 			unusable = append(unusable, i)
 		default:
 			others = append(others, i)
 		}
 	}
-	return slices.Concat(verified, others, unusable)
+	return append(slices.Insert(others, 0, verified...), unusable...)
 }
 
 // Lookup returns an entry for each way to run an offer, the best first. ref is a built-in id,

@@ -77,8 +77,10 @@ func fetchPages(ctx context.Context, client *registry.Client, update *mirror.Upd
 	for seen := map[string]bool{}; ; {
 		cursor := update.Position.Cursor
 		if seen[cursor] || len(seen) == maxPages || update.Gathered() > maxServers {
-			return cmp.Or(update.Restart(), error(model.Errorf(model.TooLarge,
-				"the listing of %s does not end: it repeats a page, or has more than 500,000 servers", client.Address())))
+			if err := update.Restart(); err != nil {
+				return err
+			}
+			return model.Errorf(model.TooLarge, "the listing of %s does not end: it repeats a page, or has more than 500,000 servers", client.Address())
 		}
 		seen[cursor] = true
 		page, err := client.List(ctx, since, cursor)
@@ -133,9 +135,12 @@ func rowOf(release registry.Release) mirror.Row {
 	row := mirror.Row{
 		Name:        release.Server.Name,
 		ID:          entry.ID,
-		Version:     brief(release.Server.Version, 255),
+		Version:     plain.Brief(release.Server.Version, 255),
 		Category:    entry.Category,
 		Description: entry.Description,
+	}
+	if entry.Name != entry.ID {
+		row.Title = entry.Name
 	}
 	switch {
 	case entry.Unusable != "":
@@ -144,15 +149,4 @@ func rowOf(release registry.Release) mirror.Row {
 		row.Mark = Deprecated
 	}
 	return row
-}
-
-// brief makes a registry's text one safe line of at most limit characters.
-func brief(text string, limit int) string {
-	text = plain.Line(text)
-	if len(text) > limit {
-		if runes := []rune(text); len(runes) > limit {
-			return string(runes[:limit-1]) + "…"
-		}
-	}
-	return text
 }

@@ -143,6 +143,23 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindReadsTitlesAndNotTheCommonNamespace(t *testing.T) {
+	_, dirs := startRegistry(t, registrytest.NPM("io.github.ann/tides", "1.0.0", ""), registrytest.NPM("io.github.bob/github-stars", "1.0.0", ""),
+		registrytest.Server("com.acme/mcp", "1", "Nothing to run", `"title":"Zeppelin bookings"`))
+	offers := mustSync(t, dirs, "3 servers (3 new, 0 updated, 0 removed)")
+	for query, want := range map[string]string{
+		"github": "github io.github.bob/github-stars", "io.github.ann/tides": "io.github.ann/tides", "zeppelin": "com.acme/mcp",
+	} {
+		var refs []string
+		for _, at := range offers.Find(query, "") {
+			refs = append(refs, offers.At(at).Ref)
+		}
+		if got := strings.Join(refs, " "); got != want {
+			t.Errorf("%q finds %q", query, got)
+		}
+	}
+}
+
 func TestNewerVersions(t *testing.T) {
 	const asksPort = `"packageArguments":[{"type":"named","name":"--port","isRequired":true}]`
 	server, dirs := startRegistry(t, registrytest.NPM("com.acme/tool", "1.9.0", asksPort))
@@ -164,5 +181,22 @@ func TestNewerVersions(t *testing.T) {
 	offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
 	if _, _, err := offers.Updated(updated); !model.Is(err, model.Conflict) {
 		t.Errorf("a version that needs a new key gives %v", err)
+	}
+
+	for i, arguments := range []string{
+		`{"type":"named","name":"--listen","isRequired":true}`,
+		`{"type":"positional","value":"serve"},{"type":"named","name":"--port","isRequired":true}`,
+	} {
+		server.Publish(registrytest.NPM("com.acme/tool", fmt.Sprint("3.0.", i), `"packageArguments":[`+arguments+`]`))
+		offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
+		if _, _, err := offers.Updated(updated); !model.Is(err, model.Conflict) {
+			t.Errorf("a version that takes %s gives %v", arguments, err)
+		}
+	}
+
+	server.Publish(registrytest.Server("com.acme/tool", "4.0.0", "Gone", ""))
+	offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
+	if _, _, err := offers.Updated(updated); err == nil || !strings.Contains(err.Error(), "neither a package nor a remote") {
+		t.Errorf("a version that cannot be used gives %v", err)
 	}
 }

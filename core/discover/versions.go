@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -82,6 +83,9 @@ func (o *Offers) Updated(connector model.Connector) (model.Connector, model.Entr
 	if err != nil {
 		return connector, model.Entry{}, err
 	}
+	if err := CheckUsable(ways[0]); err != nil {
+		return connector, model.Entry{}, fmt.Errorf("the newer version of %w", err)
+	}
 	server := connector.Server
 	for _, way := range ways {
 		at := slices.IndexFunc(server.Args, func(arg string) bool { return way.Package != "" && unpinned(arg) == unpinned(way.Package) })
@@ -98,8 +102,15 @@ func (o *Offers) Updated(connector model.Connector) (model.Connector, model.Entr
 		WithFix("add it anew: patchbay registry add %s --as %s --replace", name, connector.ID)
 }
 
-// asksMore reports whether a version needs a variable or a header that the held one does not set.
+// asksMore reports whether a version needs an argument, a variable or a header that the held one does not set.
 func asksMore(version, held model.Server) bool {
+	isNewFlag := func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return strings.HasPrefix(flag, "-") && !slices.ContainsFunc(held.Args, func(has string) bool { return has == flag || strings.HasPrefix(has, flag+"=") })
+	}
+	if len(version.Args) > len(held.Args) || slices.ContainsFunc(version.Args, isNewFlag) {
+		return true
+	}
 	needed := slices.Collect(maps.Keys(version.Env))
 	if version.Transport == model.Stdio {
 		needed = append(needed, version.EnvKeys...)

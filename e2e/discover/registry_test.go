@@ -111,3 +111,12 @@ func TestAKilledSyncKeepsTheCopyAndGoesOn(t *testing.T) {
 		t.Errorf("it began again: %v", queries)
 	}
 }
+
+func TestAStarterEntryIsAddedLikeAnyOther(t *testing.T) {
+	h := harness.New(t)
+	h.Script("npx", fmt.Sprintf(`PATCHBAY_HOME=%q exec %q notes`, h.Path("browser"), harness.Binary(t)))
+	expect(t, h.Run("registry", "add", "playwright", "--role", "assistant"), 0, " reads of its ", "roles: assistant", "browser_navigate")
+	expect(t, h.Run("registry", "add", "playwright"), 1, "playwright exists (use --replace)")
+	h.OK("mcp", "allow", "higgsfield", "--tool", "jobs_wait")
+	expect(t, h.Run("registry", "add", "higgsfield"), 1, "higgsfield exists (use --replace)")
+}

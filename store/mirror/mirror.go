@@ -45,7 +45,8 @@ type Row struct {
 	Mark        string // a word on its state, if that is not the usual one
 	Category    string
 	Description string
-	// Text is the name, the category and the description, ready for a search. Reading sets it.
+	Title       string
+	// Text is the name, the category, the description and the title, ready for a search. Reading sets it.
 	Text string
 
 	offset, size int64
@@ -136,14 +137,14 @@ func parseRow(line string) Row {
 	row.size, _ = strconv.ParseInt(next(), 10, 64)
 	row.ID, row.Version, row.Mark = next(), next(), next()
 	row.Text = line
-	row.Name, row.Category, row.Description = next(), next(), next()
+	row.Name, row.Category, row.Description, row.Title = next(), next(), next(), next()
 	return row
 }
 
 func (r Row) line() string {
 	return strings.Join([]string{
 		strconv.FormatInt(r.offset, 10), strconv.FormatInt(r.size, 10),
-		r.ID, r.Version, r.Mark, r.Name, r.Category, r.Description,
+		r.ID, r.Version, r.Mark, r.Name, r.Category, r.Description, r.Title,
 	}, "\t") + "\n"
 }
 

@@ -3,6 +3,7 @@ package discover
 import (
 	"net/http"
 	"runtime"
+	"slices"
 	"testing"
 
 	"patchbay/base/home"
@@ -11,6 +12,7 @@ import (
 	"patchbay/core/discover"
 	"patchbay/core/org"
 	"patchbay/store/vault/vaulttest"
+	"patchbay/ui"
 	"patchbay/views/nav/navtest"
 )
 
@@ -119,4 +121,11 @@ func BenchmarkKey30000(b *testing.B) {
 			}
 		})
 	}
+	b.Run("clearing the filter", func(b *testing.B) {
+		for b.Loop() {
+			tab.list.SetQuery("publisher999/")
+			keys := tab.list.Keys()
+			keys[slices.IndexFunc(keys, func(key ui.Key) bool { return key.Help == "clear filter" })].Do()
+		}
+	})
 }
