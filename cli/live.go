@@ -177,6 +177,9 @@ func (l *live) call(title string, args json.RawMessage, rows int, run func(model
 }
 
 func progressLine(title string, p model.Progress) string {
+	if p.Total <= 0 && p.Message != "" { // a count of no known unit says less than the message
+		return title + ": " + p.Message
+	}
 	done := fmt.Sprintf("%g", p.Progress)
 	if p.Total > 0 {
 		done += fmt.Sprintf("/%g", p.Total)

@@ -101,7 +101,9 @@ func (e *env) callTool(ctx context.Context, opts callOptions) error {
 	}
 	servers := o.Pool("")
 	defer servers.Close()
-	member := servers.Add(connector, display.observer(opts.id, opts.verbose))
+	observer := display.observer(opts.id, opts.verbose)
+	warnIfHeldBack(o, opts.id, observer)
+	member := servers.Add(connector, observer)
 	// Not from the cache: the values are typed by the schema that the server has now.
 	err = member.Start(ctx)
 	if display.endSteps(err); err != nil {

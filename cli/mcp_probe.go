@@ -10,6 +10,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/core/org"
 	"patchbay/theme"
 	"patchbay/ui"
 )
@@ -59,6 +60,16 @@ func (l *live) observer(id string, verbose bool) model.Observer {
 	return observer
 }
 
+// warnIfHeldBack says that what runs is not what is on disk, and returns the warning if there is one.
+func warnIfHeldBack(o *org.Org, id string, observer model.Observer) []string {
+	warning := o.HeldBack(id)
+	if warning == "" {
+		return nil
+	}
+	observer.Warning(warning)
+	return []string{warning}
+}
+
 func (e *env) testConnector(ctx context.Context, id string, verbose bool) error {
 	display := e.live()
 	defer display.close()
@@ -70,7 +81,10 @@ func (e *env) testConnector(ctx context.Context, id string, verbose bool) error 
 	if report.Connector, report.Err = o.Connector(id); model.Is(report.Err, model.NotFound) {
 		return report.Err
 	} else if report.Err == nil {
-		report = o.Test(ctx, report.Connector, display.observer(id, verbose))
+		observer := display.observer(id, verbose)
+		heldBack := warnIfHeldBack(o, id, observer)
+		report = o.Test(ctx, report.Connector, observer)
+		report.Warnings = append(heldBack, report.Warnings...)
 	}
 	display.endSteps(report.Err)
 	if errors.Is(report.Err, context.Canceled) {

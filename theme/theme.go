@@ -21,6 +21,11 @@ var mode atomic.Int32
 // Use sets the mode for all that is rendered from now on.
 func Use(m Mode) { mode.Store(int32(m)) }
 
+var tinted atomic.Bool
+
+// Tint says that the terminal has full colour, so that the greys can lean toward the accent.
+func Tint(on bool) { tinted.Store(on) }
+
 // Current is the mode in use. A cache of rendered text belongs to one mode.
 func Current() Mode { return Mode(mode.Load()) }
 
@@ -68,7 +73,7 @@ const (
 	inkDark, inkLight       = "2;20;22;28", "2;255;255;255"
 )
 
-// The greys are of the 256-colour palette, since a terminal without full colour would get them tinted.
+// The greys are of the 256-colour palette, since a terminal with no more would turn a tint into a loud colour.
 var styles = [...]codes{
 	Strong:      {[3]string{"1", "1", "1"}, "22"},
 	Muted:       {[3]string{"2", "38;5;246", "38;5;242"}, "22;39"},
@@ -92,11 +97,25 @@ var styles = [...]codes{
 	JSONLiteral: {[3]string{"35", "38;" + pinkDark, "38;" + pinkLight}, "39"},
 }
 
+// tints replace the greys where there is full colour.
+var tints = [len(styles)][3]string{
+	Muted:    {Dark: "38;2;150;152;172", Light: "38;2;102;102;122"},
+	Faint:    {Dark: "38;2;72;73;94", Light: "38;2;190;188;208"},
+	Selected: {Dark: "48;2;45;41;68", Light: "48;2;239;235;253"},
+}
+
+func (s Style) start(m Mode) string {
+	if tint := tints[s][m]; tint != "" && tinted.Load() {
+		return tint
+	}
+	return styles[s].start[m]
+}
+
 // Render styles each line of text. It ends only what it started, so text keeps a background
 // that is put around it. The output is in full colour: the app and lipgloss.Fprint reduce it
 // to what the terminal has.
 func (s Style) Render(text string) string {
-	code := styles[s].start[Current()]
+	code := s.start(Current())
 	if code == "" || text == "" {
 		return text
 	}

@@ -29,11 +29,18 @@ func colorIn(t *testing.T, code, layer string) color.Color {
 }
 
 func TestTextReadsOnItsBackground(t *testing.T) {
+	defer Tint(false)
+	checkContrast(t)
+	Tint(true)
+	checkContrast(t)
+}
+
+func checkContrast(t *testing.T) {
 	for mode, page := range map[Mode]color.Color{Dark: color.RGBA{30, 30, 30, 255}, Light: color.White} {
-		selected := colorIn(t, styles[Selected].start[mode], "48")
+		selected := colorIn(t, Selected.start(mode), "48")
 		for _, style := range []Style{Muted, Accent, Heading, Good, Warn, Bad, Info, Link, Match, JSONLiteral} {
 			for background, least := range map[color.Color]float64{page: 4.5, selected: 4} {
-				a, b := luminance(colorIn(t, styles[style].start[mode], "38"))+0.05, luminance(background)+0.05
+				a, b := luminance(colorIn(t, style.start(mode), "38"))+0.05, luminance(background)+0.05
 				if contrast := max(a, b) / min(a, b); contrast < least {
 					t.Errorf("style %d in mode %d has a contrast of %.1f on %v", style, mode, contrast, background)
 				}

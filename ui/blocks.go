@@ -54,19 +54,22 @@ func Problem(err error, width int) string {
 }
 
 // Diff colours the lines of a unified diff and wraps them, so that no part of a change is hidden.
+// A line that goes on keeps its sign, so that it cannot pass for another line.
 func Diff(diff string, width int) string {
 	lines := strings.Split(strings.TrimRight(plain.Text(diff), "\n"), "\n")
 	for i, line := range lines {
-		style := theme.Plain
+		style, sign := theme.Plain, " "
 		switch {
 		case strings.HasPrefix(line, "@@"), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
-			style = theme.Muted
+			lines[i] = theme.Muted.Render(wrap(line, width, false))
+			continue
 		case strings.HasPrefix(line, "+"):
-			style = theme.Good
+			style, sign = theme.Good, "+"
 		case strings.HasPrefix(line, "-"):
-			style = theme.Bad
+			style, sign = theme.Bad, "-"
 		}
-		lines[i] = style.Render(wrap(line, width, false))
+		text := wrap(strings.TrimPrefix(line, sign), width-2, false)
+		lines[i] = style.Render(sign + " " + strings.ReplaceAll(text, "\n", "\n"+sign+"↪"))
 	}
 	return strings.Join(lines, "\n")
 }

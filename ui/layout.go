@@ -28,23 +28,28 @@ func Pad(line string, width int) string {
 	if width <= 0 {
 		return ""
 	}
-	if Width(line) > width {
+	used := Width(line)
+	if used > width {
 		line = plain.Cut(line, width)
+		used = Width(line)
 	}
-	return line + spaces(width-Width(line))
+	return line + spaces(width-used)
 }
 
 // Fit cuts or fills text to exactly this size.
 func Fit(text string, width, height int) string {
-	return strings.Join(fitLines(text, width, height), "\n")
+	lines := firstLines(text, height)
+	for i, line := range lines {
+		lines[i] = Pad(line, width)
+	}
+	return strings.Join(lines, "\n")
 }
 
-func fitLines(text string, width, height int) []string {
-	lines := make([]string, max(height, 0))
+// firstLines gives exactly count lines, blank ones where text has too few.
+func firstLines(text string, count int) []string {
+	lines := make([]string, max(count, 0))
 	for i := range lines {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		lines[i] = Pad(line, width)
+		lines[i], text, _ = strings.Cut(text, "\n")
 	}
 	return lines
 }
@@ -106,38 +111,6 @@ func Center(text string, width, height int) string {
 		lines[i] = spaces((width-size)/2) + line
 	}
 	return Fit(strings.Repeat("\n", max(height-len(lines), 0)*2/5)+strings.Join(lines, "\n"), width, height)
-}
-
-// Box is a rounded frame. It takes 4 cells of the width and 2 of the height.
-type Box struct {
-	Title   string // in the top edge
-	Corner  string // in the bottom edge, at the right
-	Focused bool
-}
-
-// Render frames body at exactly this size.
-func (b Box) Render(body string, width, height int) string {
-	if width < 8 || height < 3 {
-		return Fit(body, width, height)
-	}
-	edge := theme.Faint
-	if b.Focused {
-		edge = theme.Accent
-	}
-	label := func(text string) (string, string) {
-		if text != "" {
-			text = " " + plain.Cut(text, width-6) + " "
-		}
-		return text, strings.Repeat("─", max(width-3-Width(text), 0))
-	}
-	title, top := label(b.Title)
-	corner, bottom := label(b.Corner)
-	side := edge.Render("│")
-	lines := []string{edge.Render("╭─") + title + edge.Render(top+"╮")}
-	for _, line := range fitLines(body, width-4, height-2) {
-		lines = append(lines, side+" "+line+" "+side)
-	}
-	return strings.Join(append(lines, edge.Render("╰"+bottom)+corner+edge.Render("─╯")), "\n")
 }
 
 // Overlay draws front over back with its corner at x, y, and fades what stays of back.

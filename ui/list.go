@@ -24,6 +24,11 @@ type Row struct {
 
 func (r Row) id() string { return cmp.Or(r.ID, r.Title) }
 
+func (r Row) width() int {
+	const pointerAndGaps = 6
+	return Width(r.Mark) + Width(r.Title[:min(len(r.Title), longestCell)]) + Width(r.Badge) + pointerAndGaps
+}
+
 // List is a filterable list, with a detail pane that follows the cursor if Detail is set.
 // It shows a spinner until SetItems is called or Err is set.
 type List[T any] struct {
@@ -44,6 +49,7 @@ type List[T any] struct {
 	items  []T
 	rows   []Row
 	loaded bool
+	widest int // the most cells that a row has needed, without its note
 	index  *search.Index
 	shown  []int // positions in items; a group's heading is -1
 	count  int   // how many of shown are items
@@ -69,6 +75,7 @@ func (l *List[T]) SetItems(items []T) {
 		l.rows = make([]Row, len(items))
 		for i, item := range items {
 			l.rows[i] = l.Row(item)
+			l.widest = max(l.widest, l.rows[i].width())
 		}
 	}
 	l.match()
@@ -81,6 +88,20 @@ func (l *List[T]) SetItems(items []T) {
 		l.Select(l.wanted)
 	}
 }
+
+// Ready reports that the items have come, without an error.
+func (l *List[T]) Ready() bool { return l.loaded && l.Err == nil }
+
+// Widest is the width at which no title is cut.
+func (l *List[T]) Widest() int {
+	if l.box != nil {
+		return l.widest + Width(Checkbox(false))
+	}
+	return l.widest
+}
+
+// Filtering reports that a filter is being typed or is in force.
+func (l *List[T]) Filtering() bool { return l.typing || l.Query() != "" }
 
 // Items are all the items, whatever the filter.
 func (l *List[T]) Items() []T { return l.items }
@@ -223,7 +244,8 @@ func (l *List[T]) Keys() []Key {
 	if l.typing {
 		return append(keys, Bind("enter", "keep filter", func() { l.typing = false }), clearFilter)
 	}
-	keys = append(keys, Bind("/", "filter", l.StartFilter).Unless(len(l.items) == 0, "there is nothing to filter"))
+	// A filter can begin before the items come. Otherwise its letters would be taken for shortcuts.
+	keys = append(keys, Bind("/", "filter", l.StartFilter).Unless(l.Err != nil || l.loaded && len(l.items) == 0, "there is nothing to filter"))
 	if l.Query() != "" {
 		keys = append(keys, clearFilter)
 	}

@@ -25,17 +25,25 @@ func (l *List[T]) View(width, height int) string {
 	case l.Err != nil:
 		return Fit(Problem(l.Err, width), width, height)
 	case !l.loaded:
-		return Center(theme.Spinner()+theme.Muted.Render(" Loading"), width, height)
+		return l.Notice(theme.Spinner()+theme.Muted.Render(" Loading"), width, height)
 	case len(l.items) == 0:
-		return Center(Wrap(cmp.Or(l.Empty, theme.Muted.Render("Nothing here yet.")), min(width, 64)), width, height)
+		return l.Notice(Wrap(cmp.Or(l.Empty, theme.Muted.Render("Nothing here yet.")), min(width, 64)), width, height)
 	case l.Detail == nil, width < TwoPanes && (!l.inDetail || l.count == 0):
 		return l.listView(width, height)
 	case width < TwoPanes:
 		l.listWidth = 0
 		return l.detailView(width, height)
 	}
-	l.listWidth = min(width*48/100, cmp.Or(l.Width, widestList))
+	l.listWidth = min(max(width*48/100, min(l.Widest(), width*56/100)), cmp.Or(l.Width, widestList))
 	return Beside(l.listView(l.listWidth, height), 1, l.detailView(width-l.listWidth-1, height))
+}
+
+// Notice draws a text in the place of the rows, under the filter if there is one.
+func (l *List[T]) Notice(text string, width, height int) string {
+	if !l.Filtering() {
+		return Center(text, width, height)
+	}
+	return Fit(l.heading(width)+"\n"+Center(text, width, height-1), width, height)
 }
 
 func (l *List[T]) detailView(width, height int) string {
@@ -53,7 +61,7 @@ func (l *List[T]) listView(width, height int) string {
 	l.page = max(height-1, 1)
 	if l.count == 0 {
 		hint := Lines(theme.Muted.Render(fmt.Sprintf("Nothing matches %q.", plain.Cut(l.Query(), 24))), Hint("esc", "clears the filter"))
-		return Fit(l.heading(width)+"\n"+Center(hint, width, l.page), width, height)
+		return l.Notice(hint, width, height)
 	}
 	first := l.cursor
 	if first > 0 && l.shown[first-1] < 0 {
@@ -92,7 +100,7 @@ func cell(text string) string { return plain.Line(text[:min(len(text), longestCe
 
 func (l *List[T]) heading(width int) string {
 	width -= 2
-	if !l.typing && l.Query() == "" {
+	if !l.Filtering() {
 		count := l.Count
 		if count == "" && l.Noun != "" {
 			count = plain.Count(len(l.items), l.Noun)
@@ -116,15 +124,16 @@ func (l *List[T]) scrollbar(line int) string {
 	return " "
 }
 
-// rowColumns holds the widest mark, title and badge on screen, which line the rows up.
-type rowColumns struct{ mark, title, badge int }
+// rowColumns holds the widest of each part on screen, which line the rows up.
+type rowColumns struct{ mark, title, note, badge int }
 
 func (c *rowColumns) widen(row Row) {
 	c.mark, c.title, c.badge = max(c.mark, Width(row.Mark)), max(c.title, Width(row.Title)), max(c.badge, Width(row.Badge))
+	c.note = max(c.note, Width(row.Note))
 }
 
 func (c *rowColumns) render(row Row, query string, selected bool, width int) string {
-	const shortestNote = 12
+	const shortestNote = 18 // less of a sentence says nothing
 	pointer, title, background := "  ", theme.Plain, theme.Plain
 	if selected {
 		pointer, title, background = theme.Accent.Render(theme.Pointer)+" ", theme.Strong, theme.Selected
@@ -135,8 +144,10 @@ func (c *rowColumns) render(row Row, query string, selected bool, width int) str
 	}
 	room := width - 1 - Width(left)
 	text := Lit(row.Title, search.InName(query, row.Title), title)
-	column := max(min(c.title, room/2), Width(row.Title))
-	if rest := room - column - 3 - c.badge; row.Note != "" && rest >= min(shortestNote, Width(row.Note)) {
+	shared, least := room-3-c.badge, min(shortestNote, c.note)
+	// A few long titles give up their own notes, and not everyone's.
+	column := min(c.title, max(shared-least, room/2))
+	if rest := shared - column; row.Note != "" && rest >= least && Width(row.Title) <= column {
 		note := plain.Cut(row.Note, rest)
 		text = Pad(text, column+2) + Lit(note, search.InText(query, note), theme.Muted)
 	}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"io"
 	"strings"
 	"unicode"
@@ -10,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Wrap breaks styled text into lines of at most width cells, between words where it can.
+// Wrap breaks styled text into lines of at most width cells, between words where it can, and a long path after a slash.
 func Wrap(text string, width int) string { return wrap(text, width, true) }
 
 // wrap is our own because ansi.Wrap lets a line overflow before a word that starts with a hyphen,
@@ -38,7 +39,7 @@ func wrap(text string, width int, atSpaces bool) string {
 
 // breakLine takes what fits off the start of a line.
 func breakLine(line string, width int, atSpaces bool) (head, rest string) {
-	used, space, inText := 0, 0, false
+	used, space, slash, inText := 0, 0, 0, false
 	for at := 0; at < len(line); {
 		piece, cells := ansi.FirstGraphemeCluster(line[at:], ansi.GraphemeWidth)
 		if line[at] == ansi.ESC {
@@ -51,7 +52,11 @@ func breakLine(line string, width int, atSpaces bool) (head, rest string) {
 			if space > 0 {
 				return line[:space], strings.TrimLeft(line[space:], " ")
 			}
-			return line[:at], line[at:]
+			end := cmp.Or(slash, at)
+			return line[:end], line[end:]
+		}
+		if piece == "/" && atSpaces && used > width/2 {
+			slash = at + 1
 		}
 		inText = inText || cells > 0 && piece != " "
 		at += max(len(piece), 1)

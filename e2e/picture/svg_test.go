@@ -21,7 +21,7 @@ const (
 
 // strokes draws the frame characters as paths from a cell's corner, since fonts leave gaps between them.
 var strokes = map[string]string{
-	"─": "m0 10h9", "━": "m0 9.5h9m0 1h-9", "┄": "m0 10h2m2.5 0h2", "│": "m4.5 0v20", "┃": "m4 0v20m1 0v-20",
+	"─": "m0 10h9", "━": "m0 9h9m0 1h-9m0 1h9", "┄": "m0 10h2m2.5 0h2", "│": "m4.5 0v20", "┃": "m4 0v20m1 0v-20",
 	"╭": "m9 10q-4.5 0-4.5 4.5v5.5", "╮": "m0 10q4.5 0 4.5 4.5v5.5", "╰": "m9 10q-4.5 0-4.5-4.5v-5.5", "╯": "m0 10q4.5 0 4.5-4.5v-5.5",
 }
 
@@ -65,8 +65,6 @@ func svg(written string) string {
 					fmt.Fprintf(&shapes, "M%d %d%s", x+i*cellWidth, y, path)
 				}
 				shapes.WriteString(`"/>`)
-			case cell.Content == "█" || cell.Content == "░":
-				fmt.Fprintf(&shapes, `<rect x="%d" y="%d" width="%d" height="8" fill="%s"/>`, x, y+6, width, fill)
 			case strings.TrimSpace(text) != "":
 				weight := ""
 				if cell.Style.Attrs&boldAttribute != 0 {

@@ -99,7 +99,7 @@ func (c *Card) Render(v View) []string {
 	if v.Width < minWidth {
 		return []string{ui.Pad(Glyph(c.Outcome)+" "+plain.Line(c.Title), v.Width)}
 	}
-	f := Frame{Width: v.Width, Style: c.border(v.Focused)}
+	f := ui.Frame{Width: v.Width, Style: c.border(v.Focused)}
 	title, status := c.Heading(), c.Status(v.Width)
 	if v.Focused {
 		title = theme.Accent.Render(theme.Pointer) + " " + title
@@ -130,6 +130,8 @@ func (c *Card) border(focused bool) theme.Style {
 		return theme.Accent
 	case c.Waiting != "":
 		return theme.Warn
+	case c.Running():
+		return theme.Info
 	case c.Outcome == model.OutcomeFailed || c.Outcome == model.OutcomeNotStarted:
 		return theme.Bad
 	}
@@ -179,13 +181,13 @@ func (c *Card) Status(width int) string {
 		}
 		return Word(c.Outcome) + " " + took
 	}
-	elapsed := theme.Muted.Render(plain.Duration(max(time.Since(c.Started), 100*time.Millisecond).Truncate(100 * time.Millisecond)))
+	elapsed := since(c.Started)
 	switch p := c.Progress; {
 	case p == nil, p.Total <= 0 && p.Message != "": // a count of no known unit says less than the message
 		return elapsed
 	case p.Total > 0:
 		done := min(max(p.Progress/p.Total, 0), 1)
-		return fmt.Sprintf("%s %3.0f%% %s", theme.Bar(done, min(width/7, 16)), 100*done, elapsed)
+		return fmt.Sprintf("%s %3.0f%% %s", theme.Bar(done, min(width/5, 20)), 100*done, elapsed)
 	default:
 		return fmt.Sprintf("%.6g done %s", p.Progress, elapsed)
 	}

@@ -66,7 +66,7 @@ func (p *Pager) Shown() (name, text string) {
 // View implements ui.Widget.
 func (p *Pager) View(width, height int) string {
 	c := p.Card()
-	f := Frame{Width: width, Style: theme.Accent}
+	f := ui.Frame{Width: width, Style: theme.Accent}
 	var rows []string
 	if p.part == resultPart && height > 12 {
 		if rows = f.Rows(c.InputRows(f.Inner())); len(rows) > 0 {

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/theme"
+	"patchbay/ui"
 )
 
 // Steps shows how far a connector has come up. The zero value has not begun.
@@ -74,11 +73,24 @@ func (s *Steps) rows(width int, brief bool) []string {
 	var rows []string
 	for kind := range model.StepTools + 1 {
 		step, last := plain.Cut(s.render(kind, brief), width), len(rows)-1
-		if last >= 0 && ansi.StringWidth(rows[last]+gap+step) <= width {
+		if last >= 0 && ui.Width(rows[last]+gap+step) <= width {
 			rows[last] += gap + step
 		} else {
 			rows = append(rows, step)
 		}
 	}
 	return rows
+}
+
+// Starting fills the wait for a connector with what its server last said, such as a download's progress.
+func Starting(id string, began time.Time, said string, width int) string {
+	return ui.Sections(
+		theme.Spinner()+" Starting "+theme.Strong.Render(line(id))+" "+since(began),
+		theme.Muted.Render(plain.Cut(line(said), width-4)))
+}
+
+// since is the time that something has been running, in steps that the eye can follow.
+func since(began time.Time) string {
+	const step = 100 * time.Millisecond
+	return theme.Muted.Render(plain.Duration(max(time.Since(began), step).Truncate(step)))
 }

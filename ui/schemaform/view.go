@@ -176,7 +176,11 @@ func (n *node) entry(width, height int, focused bool) string {
 	if n.shape != typed {
 		return bar + n.chooser(width-2, blank, focused)
 	}
-	n.input.Placeholder = blank
+	// The focused field has its description under the form.
+	if n.input.Placeholder = blank; !focused && n.field.Description != "" {
+		description, _ := plain.Head(n.field.Description, 2*max(width, 1))
+		n.input.Placeholder += theme.Separator + plain.Line(description)
+	}
 	return bar + strings.ReplaceAll(n.input.View(width-2, height, focused), "\n", "\n"+bar)
 }
 

@@ -20,7 +20,7 @@ func tabs(o *org.Org) []nav.Tab {
 		{Title: "Connectors", Root: connectors.New(o)},
 		{Title: "Discover", Root: discover.New(o)},
 		{Title: "Connections", Root: connections.New(o, agentClients)},
-		{Title: "Roles", Root: roles.New(o)},
+		{Title: "Roles", Root: roles.New(o, agentClients)},
 		{Title: "Skills", Root: skills.New(o)},
 		{Title: "Plugins", Root: plugins.New(o)},
 		{Title: "Keys", Root: keys.New(o)},

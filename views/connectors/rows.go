@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/core/discover"
@@ -20,10 +19,11 @@ import (
 // details are what is known of a connector without starting it or opening the vault.
 type details struct {
 	org.ConnectorSummary
-	stamp   string
-	newer   string
-	secrets int
-	signIn  model.SignInState
+	reads, writes []string // the names of the allowed tools
+	stamp         string
+	newer         string
+	secrets       int
+	signIn        model.SignInState
 }
 
 func readDetails(ctx context.Context, o *org.Org, snapshot *org.Snapshot) map[string]details {
@@ -33,12 +33,21 @@ func readDetails(ctx context.Context, o *org.Org, snapshot *org.Snapshot) map[st
 		if ctx.Err() != nil {
 			break
 		}
+		reads, writes := allowedNames(o, c)
 		known[c.ID] = details{
+			reads: reads, writes: writes,
 			ConnectorSummary: o.Summary(snapshot, model.Role{MCP: []string{c.ID}}).Connectors[0],
 			stamp:            o.Dialer.Stamp(c), newer: newer[c.ID], secrets: len(org.FindSecrets(c)), signIn: o.Auth.State(c),
 		}
 	}
 	return known
+}
+
+func allowedNames(o *org.Org, c model.Connector) (reads, writes []string) {
+	tools, _ := o.Pool("").Cached(c)
+	allowed := c.Server.Tools.Matcher()
+	return model.ToolNames(tools, func(tool model.Tool) bool { return tool.Read && allowed(tool.Name) }),
+		model.ToolNames(tools, func(tool model.Tool) bool { return !tool.Read && allowed(tool.Name) })
 }
 
 // trouble is what keeps a connector from working, as far as is known.
@@ -59,7 +68,7 @@ func (t *Tab) trouble(it item) error {
 
 func (t *Tab) row(it item) ui.Row {
 	if it.problem != nil {
-		return ui.Row{ID: it.problem.Error(), Group: "Does not load", Mark: theme.Failed(""), Title: filepath.Base(it.path), Badge: theme.Bad.Render("broken file")}
+		return flows.ProblemRow(it.problem)
 	}
 	row := ui.Row{Title: it.ID, Note: it.Description, Keywords: strings.Join(it.Tags, " ") + " " + strings.Join(it.row.Roles, " ")}
 	if row.Group = "In a role"; len(it.row.Roles) == 0 {
@@ -79,6 +88,10 @@ func (t *Tab) row(it item) ui.Row {
 		row.Mark, row.Badge = theme.Attention(""), theme.Warn.Render("secret in file")
 	case test != nil:
 		row.Mark, row.Badge = theme.Done(""), theme.Good.Render(plain.Count(test.tools, "tool"))+theme.Muted.Render(" "+plain.Duration(test.took))
+	case t.known == nil:
+		row.Mark = " " // for the moment until the caches have been read
+	case known.Listed && known.Reads+known.Writes == 0:
+		row.Mark, row.Badge = theme.Muted.Render(theme.Stopped), theme.Muted.Render("0 allowed")
 	case known.Listed:
 		row.Mark, row.Badge = theme.Good.Render(theme.Dot), theme.Muted.Render(fmt.Sprintf("%d allowed", known.Reads+known.Writes))
 	default:
@@ -92,7 +105,7 @@ func (t *Tab) row(it item) ui.Row {
 
 func (t *Tab) detail(it item, width int) string {
 	if it.problem != nil {
-		return ui.Sections(ui.Problem(it.problem.Err(), width), ui.Hint("e", "opens it in your editor"))
+		return flows.ProblemDetail(it.problem, width)
 	}
 	known := t.known[it.ID]
 	roles := theme.Muted.Render("none, so no agent gets it") + "\n" + ui.Hint("g", "gives it to one")
@@ -120,6 +133,9 @@ func (t *Tab) detail(it item, width int) string {
 			report = append(report, ui.Hang(theme.Attention("")+" ", plain.Text(warning), width))
 		}
 	}
+	if t.known != nil && !known.Listed && report == nil && t.trouble(it) == nil {
+		report = []string{ui.Hint("enter", "starts it, to try its tools")}
+	}
 	return ui.Sections(
 		t.advice(it, width),
 		ui.Wrap(plain.Text(it.Description), width),
@@ -127,9 +143,27 @@ func (t *Tab) detail(it item, width int) string {
 		ui.Facts(width,
 			"Tools", allowedTools(it.Server.Tools, known), "Roles", roles, "Keys", ui.Lines(keyLines...), "Account", signIn,
 			"Token from", plain.Line(strings.Join(it.Server.BearerCommand, " ")),
-			"Source", ui.Lines(plain.Line(it.Source), newer)),
+			"Source", ui.Lines(plain.Line(it.Source), newer), "File", plain.Line(t.inOrg(it.path))),
 		ui.Section("Server", ui.Wrap(theme.Info.Render(plain.Text(flows.CommandLine(it.Connector))), width)),
-		ui.Wrap(theme.Muted.Render(plain.Line(home.Short(it.path))), width))
+		ui.Section("Reads that agents get", toolNames(known.reads, theme.Good, width)),
+		ui.Section("Writes that agents get", toolNames(known.writes, theme.Warn, width)))
+}
+
+// inOrg shortens the path of one of the org's files.
+func (t *Tab) inOrg(path string) string {
+	return strings.TrimPrefix(path, t.org.Dir+string(filepath.Separator))
+}
+
+func toolNames(names []string, style theme.Style, width int) string {
+	const most, longest = 40, 64
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, style.Render(plain.Cut(plain.Line(name), longest)))
+	}
+	if len(names) > most {
+		shown = append(shown, theme.Muted.Render(fmt.Sprintf("and %d more", len(names)-most)))
+	}
+	return ui.Wrap(strings.Join(shown, theme.Muted.Render(",")+" "), width)
 }
 
 // advice says what is wrong, and the key that mends it.

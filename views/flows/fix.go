@@ -2,6 +2,7 @@ package flows
 
 import (
 	"context"
+	"path/filepath"
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
@@ -32,19 +33,35 @@ func Fix(from nav.Screen, o *org.Org, id string, err error, done func()) ui.Key 
 	on := nav.PageOf(from)
 	switch e := model.AsError(err); e.Code {
 	case model.NeedsSignIn:
-		return ui.Bind("s", "sign in", func() {
-			var connector model.Connector
-			on.Run("Reading the org", func(context.Context) (err error) {
-				connector, err = o.Connector(id)
-				return err
-			}, func() { on.Push(signin.New(o, connector, done)) })
-		})
+		return SignIn(from, o, id, done)
 	case model.MissingKey:
 		return ui.Bind("s", "set its keys", func() { SetKeys(from, o, e.Keys, done) })
 	case model.Untrusted:
 		return ui.Bind("v", "review changes", func() { on.Push(Trust(o, done)) })
 	}
 	return ui.Bind("e", "edit", func() { Edit(from, o, id, done) })
+}
+
+// SignIn is the key that signs a connector in.
+func SignIn(from nav.Screen, o *org.Org, id string, done func()) ui.Key {
+	on := nav.PageOf(from)
+	return ui.Bind("s", "sign in", func() {
+		var connector model.Connector
+		on.Run("Reading the org", func(context.Context) (err error) {
+			connector, err = o.Connector(id)
+			return err
+		}, func() { on.Push(signin.New(o, connector, done)) })
+	})
+}
+
+// ProblemRow stands in a list for a file of the org that has a fault.
+func ProblemRow(problem *model.Problem) ui.Row {
+	return ui.Row{ID: problem.Error(), Group: "Faults", Mark: theme.Failed(""), Title: filepath.Base(problem.Path), Badge: theme.Bad.Render("broken file")}
+}
+
+// ProblemDetail is the detail of a ProblemRow.
+func ProblemDetail(problem *model.Problem, width int) string {
+	return ui.Sections(ui.Problem(problem.Err(), width), ui.Hint("e", "opens it in your editor"))
 }
 
 // Trouble shows a connector's error with the key that mends it.

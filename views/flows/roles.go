@@ -70,7 +70,7 @@ func (s *rolesScreen) Init() {
 }
 
 func (s *rolesScreen) load(then func()) {
-	nav.Wait(s, "Reading the roles", func(context.Context) (*org.Snapshot, error) { return s.org.Load() }, func(snapshot *org.Snapshot, err error) {
+	nav.Load(s, func(context.Context) (*org.Snapshot, error) { return s.org.Load() }, func(snapshot *org.Snapshot, err error) {
 		if s.list.Err = err; err == nil {
 			s.list.SetItems(snapshot.Roles)
 			then()
@@ -103,7 +103,7 @@ func (s *rolesScreen) Keys() []ui.Key {
 		action = "finish"
 	}
 	return []ui.Key{
-		ui.Bind("enter", action, s.save).Unless(s.list.Err != nil, "the roles could not be read"),
+		ui.Bind("enter", action, s.save).Unless(!s.list.Ready(), "the roles have not been read"),
 		ui.Bind("n", "new role", func() {
 			NewRole(s, s.org, func(id string) {
 				s.list.Tick(id, true)

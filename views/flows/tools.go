@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -27,6 +28,7 @@ type toolsScreen struct {
 	wizard *wizard // nil when the connector is not new
 
 	steps   card.Steps
+	began   time.Time
 	stderr  string // the server's last line, which shows that a download is under way
 	listing listing
 	err     error
@@ -68,8 +70,8 @@ func (s *toolsScreen) Init() { s.start(s.wizard != nil) }
 
 // start lists the tools: from the cache if it has them, unless fresh is set.
 func (s *toolsScreen) start(fresh bool) {
-	s.steps, s.stderr, s.err, s.ready = card.Steps{}, "", nil, false
-	s.Body = &ui.Text{Render: s.progress}
+	s.steps, s.began, s.stderr, s.err, s.ready = card.Steps{}, time.Now(), "", nil, false
+	s.Body = &ui.Text{Render: s.failure}
 	observer := model.Observer{
 		Step:   func(step model.Step) { s.Post(func() { s.steps.Update(step) }) },
 		Stderr: func(line string) { s.Post(func() { s.stderr = line }) },
@@ -159,10 +161,14 @@ func (s *toolsScreen) Header(width int) string {
 	return ui.Lines(s.wizard.header(step, width), steps)
 }
 
-func (s *toolsScreen) progress(width int) string {
-	if s.err == nil {
-		return ui.Lines(theme.Spinner()+" Starting "+s.id, theme.Muted.Render(plain.Cut(plain.Line(s.stderr), width)))
+func (s *toolsScreen) View(width, height int) string {
+	if !s.ready && s.err == nil {
+		return ui.Center(card.Starting(s.id, s.began, s.stderr, width), width, height)
 	}
+	return s.Body.View(width, height)
+}
+
+func (s *toolsScreen) failure(width int) string {
 	saved := ""
 	if s.wizard != nil {
 		saved = theme.Muted.Render(s.id + " is saved, with no tool allowed. You can also finish this later in Connectors.")
@@ -201,7 +207,10 @@ func (s *toolsScreen) detail(tool model.Tool, width int) string {
 	if isGone(tool) {
 		return ui.Wrap("The tools list names it, but the server does not offer it now.", width)
 	}
-	used := theme.Muted.Render("not in the last 90 days")
+	used := ""
+	if s.wizard == nil {
+		used = theme.Muted.Render("not in the last 90 days")
+	}
 	if usage := s.listing.usage[tool.Name]; usage.Calls > 0 {
 		used = plain.Count(usage.Calls, "time") + ", last " + humanize.Time(usage.Last)
 	}

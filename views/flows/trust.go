@@ -18,18 +18,19 @@ type trustScreen struct {
 	done    func()
 	changes []model.Change
 	text    ui.Text
+	drawn   bool // the changes have been on screen
 }
 
 // Trust is the screen on which changes to an org under git are approved. Done, which may be nil, runs once they are.
 func Trust(o *org.Org, done func()) nav.Screen {
 	s := &trustScreen{org: o, done: done}
 	s.Title, s.Body = "Changes that wait for trust", &s.text
-	s.text.Render = s.render
+	s.text.Render, s.text.Static = s.render, true
 	return s
 }
 
 func (s *trustScreen) Init() {
-	nav.Wait(s, "Reading the changes", func(context.Context) (*org.Snapshot, error) { return s.org.Load() }, func(snapshot *org.Snapshot, err error) {
+	nav.Load(s, func(context.Context) (*org.Snapshot, error) { return s.org.Load() }, func(snapshot *org.Snapshot, err error) {
 		switch {
 		case err != nil:
 			s.Pop()
@@ -39,11 +40,13 @@ func (s *trustScreen) Init() {
 			s.Toast("Nothing waits for trust")
 		default:
 			s.changes = snapshot.Waiting
+			s.text.Reset()
 		}
 	})
 }
 
 func (s *trustScreen) render(width int) string {
+	s.drawn = s.changes != nil
 	blocks := []string{ui.Wrap(theme.Muted.Render("This org is under git, and these changes came from outside patchbay. "+
 		"A connector is a command that gets your keys, so the last approved version runs until you trust them."), width)}
 	for _, change := range s.changes {
@@ -60,7 +63,7 @@ func (s *trustScreen) render(width int) string {
 
 func (s *trustScreen) Keys() []ui.Key {
 	changes := plain.Count(len(s.changes), "change")
-	if s.text.More() != "" {
+	if !s.drawn || s.text.More() != "" {
 		return []ui.Key{
 			ui.Bind("space enter", "read on", s.text.Page),
 			ui.Bind("y", "trust "+changes, nil).Unless(true, "read to the end first"),

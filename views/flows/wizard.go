@@ -111,7 +111,7 @@ func (w *wizard) save(on *nav.Page, build func(context.Context) (model.Connector
 
 func (w *wizard) finish(id, toast string) {
 	w.from.PopAbove()
-	w.from.Toast(toast)
+	defer w.from.Toast(toast) // last, since a change of tab clears it
 	if w.done != nil {
 		w.done(id)
 	} else {

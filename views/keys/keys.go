@@ -121,7 +121,7 @@ func row(k key) ui.Row {
 			row.Badge = theme.Warn.Render("locked")
 		}
 	default:
-		row.Group, row.Mark = "Not set", theme.Muted.Render(theme.Ring)
+		row.Group, row.Mark, row.Note = "Not set", theme.Muted.Render(theme.Ring), k.Description
 	}
 	return row
 }

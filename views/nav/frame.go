@@ -24,6 +24,7 @@ const (
 // drawn is where the last frame put things, for the mouse.
 type drawn struct {
 	tabs         []area
+	named        bool // the tab bar had room for the product's name
 	bodyX, bodyY int
 	footer       ui.Footer
 }
@@ -133,6 +134,7 @@ func (h *Host) tabBar() string {
 		if brand = logo + "  "; look.name {
 			brand = logo + theme.Strong.Render(" patchbay") + "   "
 		}
+		h.drawn.named = look.name
 		if labels = h.tabLabels(look.digits); fits(labels) {
 			break
 		}
@@ -167,7 +169,7 @@ func (h *Host) tabBar() string {
 func (h *Host) tabLabels(digits bool) []string {
 	labels := make([]string, len(h.tabs))
 	for i, t := range h.tabs {
-		digit, title := theme.Faint, theme.Muted
+		digit, title := theme.Muted, theme.Plain
 		if i == h.active {
 			digit, title = theme.Accent, theme.Heading
 		}
@@ -189,12 +191,16 @@ func (h *Host) statusRule() string {
 	} else if time.Now().Before(h.toastUntil) {
 		left = h.toast
 	}
+	quiet := left == ""
+	if quiet && !h.drawn.named && p.Float == 0 && h.width >= 56 {
+		left = theme.Strong.Render("patchbay")
+	}
 	if left != "" {
 		left = " " + plain.Cut(left, h.width-4) + " "
 	}
-	if below := more(p); below != "" && p.Float == 0 && left == "" {
+	if below := more(p); below != "" && p.Float == 0 && quiet {
 		right = " " + below + " "
-	} else if p.Float == 0 && left == "" {
+	} else if p.Float == 0 && quiet {
 		right = " " + ui.Hint("ctrl+p", "any action") + " "
 		if !h.top().Typing() && len(h.tabs) > 1 {
 			right = " " + ui.Hint("1-"+strconv.Itoa(len(h.tabs)), "tabs") + "  " + right

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
 	"patchbay/theme"
@@ -113,6 +114,8 @@ func (h *Host) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		h.cmds = append(h.cmds, h.listen)
 	case tea.WindowSizeMsg:
 		h.width, h.height = msg.Width, msg.Height
+	case tea.ColorProfileMsg:
+		theme.Tint(msg.Profile == colorprofile.TrueColor)
 	case tea.BackgroundColorMsg:
 		if msg.IsDark() {
 			theme.Use(theme.Dark)
@@ -128,9 +131,7 @@ func (h *Host) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.MouseClickMsg:
 		h.click(msg)
 	default:
-		if top := h.top(); top.page().busy == nil {
-			top.Update(ui.Shift(msg, h.drawn.bodyX, h.drawn.bodyY))
-		}
+		h.deliver(ui.Shift(msg, h.drawn.bodyX, h.drawn.bodyY))
 	}
 	return h, h.settle()
 }
@@ -167,6 +168,7 @@ func (h *Host) base() Screen {
 
 func (h *Host) show(at int) {
 	if at != h.active {
+		h.toastUntil = time.Time{}
 		for _, screen := range h.tabs[h.active].stack {
 			screen.Hide()
 		}

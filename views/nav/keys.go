@@ -22,13 +22,14 @@ func (h *Host) keys() keySet {
 		set.screen = []ui.Key{ui.Bind("esc", "cancel", func() {
 			waiting.cancel()
 			p.busy, h.stale = nil, true
+			p.Notice("Cancelled: " + lowerFirst(waiting.label))
 		}).Unless(waiting.firm, "this cannot be cancelled")}
 	} else if set.screen = top.Keys(); p.Body != nil {
 		set.body = p.Body.Keys()
 	}
 	// Each name is left to the first key that has it, so that help and footer never promise what a press will not do.
 	taken := map[string]bool{}
-	typing := top.Typing()
+	typing := top.Typing() || p.busy != nil && len(p.busy.ahead) > 0
 	for _, keys := range []*[]ui.Key{&set.body, &set.screen, &set.app} {
 		var kept []ui.Key
 		for _, key := range *keys {
@@ -88,8 +89,8 @@ func (h *Host) appKeys() []ui.Key {
 func (h *Host) press(msg tea.KeyPressMsg) {
 	if key, ok := h.keys().find(msg.String()); ok {
 		h.use(key)
-	} else if top := h.top(); top.page().busy == nil {
-		top.Update(msg)
+	} else {
+		h.deliver(msg)
 	}
 }
 
@@ -178,7 +179,7 @@ func (h *Host) openHelp() {
 		moving = append(moving, ui.Bind("ctrl+u", "delete to the start", nil), ui.Bind("ctrl+w", "delete a word", nil))
 	}
 	const columnWidth = 34
-	help := &Dialog{Page: Page{Title: "Keys", Float: 2*columnWidth + 10}, Text: func(width int) string {
+	help := &Dialog{Page: Page{Title: "Help", Float: 2*columnWidth + 10}, Text: func(width int) string {
 		if width < 2*columnWidth {
 			return ui.Sections(keyTable("Here", here, width), keyTable("Moving", moving, width), keyTable("Everywhere", everywhere, width))
 		}

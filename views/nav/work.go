@@ -10,7 +10,8 @@ import (
 type busy struct {
 	label  string
 	cancel func()
-	firm   bool // it cannot be cancelled
+	firm   bool      // it cannot be cancelled
+	ahead  []tea.Msg // typed meanwhile
 }
 
 // Do runs work in the background, then done on the app's goroutine. Cancelling, or closing
@@ -46,7 +47,7 @@ func Load[T any](screen Screen, work func(context.Context) (T, error), done func
 }
 
 // Wait is Do for work that the person waits for. The label shows beside a spinner, esc cancels,
-// and the screen's other keys are off meanwhile.
+// and the screen's other keys are off meanwhile. Text and moves that are typed then follow a success.
 func Wait[T any](screen Screen, label string, work func(context.Context) (T, error), done func(T, error)) {
 	p := screen.page()
 	waiting := &busy{label: label}
@@ -55,7 +56,10 @@ func Wait[T any](screen Screen, label string, work func(context.Context) (T, err
 		if p.busy == waiting {
 			p.busy = nil
 		}
-		done(value, err)
+		inFront := p.host.top().page() == p
+		if done(value, err); err == nil && inFront {
+			p.host.replay(waiting.ahead)
+		}
 	})
 }
 

@@ -26,12 +26,14 @@ type membersScreen struct {
 	role   string
 	listed []string
 	read   func() ([]member, error)
+	of     func(model.Role) []string
 	edit   func(ids *[]string) org.RoleEdit
 	list   ui.Checklist[member]
 }
 
 func connectorsOf(o *org.Org, role model.Role) nav.Screen {
 	s := &membersScreen{org: o, role: role.ID, listed: role.MCP, edit: func(ids *[]string) org.RoleEdit { return org.RoleEdit{MCP: ids} }}
+	s.of = func(role model.Role) []string { return role.MCP }
 	s.Title, s.list.Noun = "Connectors of "+role.ID, "connector"
 	s.read = func() (members []member, err error) {
 		snapshot, err := o.Load()
@@ -55,7 +57,7 @@ func (s *membersScreen) Init() {
 	s.Body = &s.list
 	s.list.Row = func(m member) ui.Row { return m.Row }
 	s.list.Empty = "The org has no " + s.list.Noun + " yet."
-	nav.Wait(s, "Reading the org", func(context.Context) ([]member, error) { return s.read() }, func(members []member, err error) {
+	nav.Load(s, func(context.Context) ([]member, error) { return s.read() }, func(members []member, err error) {
 		for _, id := range s.listed {
 			s.list.Tick(id, true)
 			if !slices.ContainsFunc(members, func(m member) bool { return m.Title == id }) {
@@ -76,19 +78,36 @@ func (s *membersScreen) Status(int) string {
 }
 
 func (s *membersScreen) Keys() []ui.Key {
-	return []ui.Key{ui.Bind("enter", "save", s.save).Unless(s.list.Err != nil, "the org could not be read")}
+	return []ui.Key{ui.Bind("enter", "save", s.save).Unless(!s.list.Ready(), "the org has not been read")}
 }
 
-// save keeps the order that the role has, and adds at its end.
+// save applies the ticks that changed to the role as it is now, since others may have edited it meanwhile.
+// It keeps the role's order, and adds at the end.
 func (s *membersScreen) save() {
-	ids := slices.DeleteFunc(append([]string{}, s.listed...), func(id string) bool { return !s.list.IsTicked(id) })
+	removed := slices.DeleteFunc(slices.Clone(s.listed), s.list.IsTicked)
+	var added []string
 	for _, m := range s.list.Ticked() {
 		if !slices.Contains(s.listed, m.Title) {
-			ids = append(ids, m.Title)
+			added = append(added, m.Title)
 		}
 	}
 	s.Run("Saving", func(ctx context.Context) error {
-		_, err := s.org.SetRole(ctx, s.role, s.edit(&ids))
+		snapshot, err := s.org.Load()
+		if err != nil {
+			return err
+		}
+		role, err := snapshot.Role(s.role)
+		if err != nil {
+			return err
+		}
+		if waits(snapshot, s.role) {
+			return model.Errorf(model.Untrusted, "%s has just been changed from outside", s.role).WithFix("go back, and review the change with v")
+		}
+		ids := slices.DeleteFunc(append([]string{}, s.of(role)...), func(id string) bool {
+			return slices.Contains(removed, id) || slices.Contains(added, id)
+		})
+		ids = append(ids, added...)
+		_, err = s.org.SetRole(ctx, s.role, s.edit(&ids))
 		return err
 	}, func() {
 		s.Pop()
@@ -98,6 +117,7 @@ func (s *membersScreen) save() {
 
 func skillsOf(o *org.Org, role model.Role) nav.Screen {
 	s := &membersScreen{org: o, role: role.ID, listed: role.Skills, edit: func(ids *[]string) org.RoleEdit { return org.RoleEdit{Skills: ids} }}
+	s.of = func(role model.Role) []string { return role.Skills }
 	s.Title, s.list.Noun = "Skills of "+role.ID, "skill"
 	s.read = func() (members []member, err error) {
 		all, err := skills.List(o)

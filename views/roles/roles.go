@@ -4,6 +4,8 @@ package roles
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"patchbay/base/model"
@@ -16,23 +18,30 @@ import (
 	"patchbay/views/run"
 )
 
+// roomForCost is the width from which each connector's line has its cost.
+const roomForCost = 62
+
 // Tab is the Roles tab.
 type Tab struct {
 	nav.Page
 	org     *org.Org
 	list    ui.List[role]
+	clients func() nav.Screen
 	waiting int // changes that wait for trust
 }
 
+// role is a role, or a role's file that does not load.
 type role struct {
 	model.Role
 	org.RoleSummary
-	waits bool
+	waits   bool
+	signIn  []string // its connectors that need one
+	problem *model.Problem
 }
 
-// New makes the tab.
-func New(o *org.Org) *Tab {
-	t := &Tab{org: o}
+// New makes the tab. Clients makes the screen on which agent clients are connected.
+func New(o *org.Org, clients func() nav.Screen) *Tab {
+	t := &Tab{org: o, clients: clients}
 	t.list = ui.List[role]{Noun: "role", Row: row, Detail: detail, Empty: ui.Sections(
 		theme.Strong.Render("No roles yet"),
 		theme.Muted.Render("Nothing reaches an agent until a role lists it."),
@@ -43,37 +52,57 @@ func New(o *org.Org) *Tab {
 
 // Refresh implements nav.Screen.
 func (t *Tab) Refresh() {
-	var waiting []model.Change
+	var snapshot *org.Snapshot
 	nav.Load(t, func(context.Context) (roles []role, err error) {
-		snapshot, err := t.org.Load()
-		if err != nil {
+		if snapshot, err = t.org.Load(); err != nil {
 			return nil, err
 		}
-		waiting = snapshot.Waiting
-		waits := map[string]bool{}
-		for _, change := range waiting {
-			waits[change.ID] = waits[change.ID] || change.Kind == model.RoleChange
-		}
-		for _, r := range snapshot.Roles {
-			roles = append(roles, role{r, t.org.Summary(snapshot, r), waits[r.ID]})
-		}
-		return roles, nil
+		return read(t.org, snapshot), nil
 	}, func(roles []role, err error) {
-		t.list.SetItems(roles)
-		t.list.Err, t.waiting = err, len(waiting)
+		if t.list.Err = err; err == nil {
+			t.list.SetItems(roles)
+			t.waiting, t.list.Count = len(snapshot.Waiting), plain.Count(len(snapshot.Roles), "role")
+		}
 	})
+}
+
+func read(o *org.Org, snapshot *org.Snapshot) (roles []role) {
+	for _, r := range snapshot.Roles {
+		signIn := slices.DeleteFunc(slices.Clone(r.MCP), func(id string) bool {
+			connector, err := snapshot.Connector(id)
+			return err != nil || o.Auth.State(connector) != model.SignInNeeded
+		})
+		roles = append(roles, role{Role: r, RoleSummary: o.Summary(snapshot, r), waits: waits(snapshot, r.ID), signIn: signIn})
+	}
+	for _, problem := range snapshot.Problems {
+		if filepath.Base(filepath.Dir(problem.Path)) == "roles" {
+			roles = append(roles, role{problem: problem})
+		}
+	}
+	return roles
+}
+
+func waits(snapshot *org.Snapshot, id string) bool {
+	return slices.ContainsFunc(snapshot.Waiting, func(c model.Change) bool { return c.Kind == model.RoleChange && c.ID == id })
 }
 
 // Header implements nav.Screen.
 func (t *Tab) Header(int) string { return flows.TrustBanner(t.waiting) }
 
 func row(r role) ui.Row {
+	if r.problem != nil {
+		return flows.ProblemRow(r.problem)
+	}
 	row := ui.Row{Title: r.ID, Note: r.Description, Keywords: strings.Join(r.MCP, " ") + " " + strings.Join(r.Skills, " ")}
 	switch {
 	case r.waits:
 		row.Mark, row.Badge = theme.Attention(""), theme.Warn.Render("waits for trust")
+	case slices.ContainsFunc(r.Connectors, func(c org.ConnectorSummary) bool { return c.Err != nil }):
+		row.Mark, row.Badge = theme.Failed(""), theme.Bad.Render("bad connector")
 	case len(r.MissingKeys) > 0:
 		row.Mark, row.Badge = theme.Attention(""), theme.Warn.Render("needs a key")
+	case len(r.signIn) > 0:
+		row.Mark, row.Badge = theme.Attention(""), theme.Warn.Render("needs sign-in")
 	case len(r.MCP)+len(r.Skills) == 0:
 		row.Mark, row.Badge = theme.Muted.Render(theme.Ring), theme.Muted.Render("empty")
 	default:
@@ -83,6 +112,9 @@ func row(r role) ui.Row {
 }
 
 func detail(r role, width int) string {
+	if r.problem != nil {
+		return flows.ProblemDetail(r.problem, width)
+	}
 	var tools, cost, missing string
 	if r.Unlisted < len(r.Connectors) {
 		tools, cost = ui.ReadsAndWrites(r.Reads, r.Writes), plain.Tokens(r.Tokens)
@@ -95,7 +127,7 @@ func detail(r role, width int) string {
 	}
 	var connectors []string
 	for _, c := range r.Connectors {
-		connectors = append(connectors, connectorLine(c, width))
+		connectors = append(connectors, connectorLine(c, slices.Contains(r.signIn, c.ID), width))
 	}
 	if connectors == nil {
 		connectors = []string{ui.Hint("enter", "chooses them")}
@@ -105,20 +137,28 @@ func detail(r role, width int) string {
 		ui.Facts(width, "Tools", tools, "Costs", cost, "Missing", missing, "Model", plain.Line(r.Model)),
 		ui.Section("Connectors", ui.Lines(connectors...)),
 		ui.Section("Skills", ui.Wrap(plain.Line(strings.Join(r.Skills, ", ")), width)),
-		ui.Section("An agent client starts it with", ui.Wrap(theme.Info.Render(serveCommand(r)), width)))
+		ui.Section("Gateway", ui.Wrap(theme.Info.Render(serveCommand(r))+"\n"+ui.Hint("g", "connects an agent client"), width)))
 }
 
-func connectorLine(c org.ConnectorSummary, width int) string {
+func connectorLine(c org.ConnectorSummary, needsSignIn bool, width int) string {
 	id := plain.Line(c.ID)
 	switch {
 	case c.Err != nil:
 		return ui.Problem(c.Err, width)
 	case len(c.MissingKeys) > 0:
 		return ui.Spread(theme.Attention("")+" "+id, theme.Warn.Render("needs a key"), width)
+	case needsSignIn:
+		return ui.Spread(theme.Attention("")+" "+id, theme.Warn.Render("needs sign-in"), width)
 	case !c.Listed:
 		return ui.Spread(theme.Muted.Render(theme.Ring)+" "+id, theme.Muted.Render("untested"), width)
+	case c.Reads+c.Writes == 0:
+		return ui.Spread(theme.Muted.Render(theme.Stopped)+" "+id, theme.Muted.Render("no tool allowed"), width)
 	}
-	return ui.Spread(theme.Good.Render(theme.Dot)+" "+id, ui.ReadsAndWrites(c.Reads, c.Writes), width)
+	gives := ui.ReadsAndWrites(c.Reads, c.Writes)
+	if width >= roomForCost {
+		gives = ui.Pad(gives, 22) + ui.Spread("", theme.Muted.Render(plain.Tokens(c.Tokens)), 19)
+	}
+	return ui.Spread(theme.Good.Render(theme.Dot)+" "+id, gives, width)
 }
 
 func serveCommand(r role) string { return "patchbay serve --role " + plain.Line(r.ID) }
@@ -126,19 +166,31 @@ func serveCommand(r role) string { return "patchbay serve --role " + plain.Line(
 // Keys implements nav.Screen.
 func (t *Tab) Keys() []ui.Key {
 	selected, _ := t.list.Selected()
+	on := func(names, help string, do func(role)) ui.Key {
+		return t.list.On(names, help, do).Unless(selected.problem != nil, "this file has a fault: e opens it")
+	}
 	// Saving a list would approve a change that nobody has read.
-	edit := func(names, help string, do func(role)) ui.Key {
-		return t.list.On(names, help, do).Unless(selected.waits, "this role waits for trust: v shows the change")
+	approved := func(key ui.Key) ui.Key {
+		return key.Unless(selected.waits, "this role waits for trust: v shows the change")
+	}
+	fix := ui.Bind("s", "set its keys", func() { flows.SetKeys(t, t.org, selected.MissingKeys, nil) }).Unless(len(selected.MissingKeys) == 0, "no key is missing")
+	if fix.Off != "" && len(selected.signIn) > 0 {
+		fix = flows.SignIn(t, t.org, selected.signIn[0], t.Refresh)
+	}
+	edit := t.list.On("e", "describe", t.describe)
+	if selected.problem != nil {
+		edit = t.list.On("e enter", "edit the file", func(r role) { t.Edit(r.problem.Path, nil) })
 	}
 	return []ui.Key{
-		edit("enter", "connectors", func(r role) { t.Push(connectorsOf(t.org, r.Role)) }).As("choose its connectors"),
-		ui.Bind("s", "set its keys", func() { flows.SetKeys(t, t.org, selected.MissingKeys, nil) }).Unless(len(selected.MissingKeys) == 0, "no key is missing"),
-		edit("i", "skills", func(r role) { t.Push(skillsOf(t.org, r.Role)) }).As("choose its skills"),
-		t.list.On("r", "run a task", func(r role) { run.Start(t, t.org, r.ID) }),
+		approved(on("enter", "connectors", func(r role) { t.Push(connectorsOf(t.org, r.Role)) })).As("choose its connectors"),
+		fix,
+		approved(on("i", "skills", func(r role) { t.Push(skillsOf(t.org, r.Role)) })).As("choose its skills"),
+		on("r", "run a task", func(r role) { run.Start(t, t.org, r.ID) }),
 		ui.Bind("a", "add", func() { flows.NewRole(t, t.org, t.list.Select) }).As("add a role").Global(),
-		t.list.On("e", "describe", t.describe),
-		t.list.On("d", "remove", t.remove),
-		t.list.On("c", "copy the serve command", func(r role) { t.Copy("the command", serveCommand(r)) }).Quiet(),
+		edit,
+		on("d", "remove", t.remove),
+		ui.Bind("g", "agent clients", func() { t.Push(t.clients()) }),
+		on("c", "copy the serve command", func(r role) { t.Copy("the command", serveCommand(r)) }).Quiet(),
 		flows.TrustKey(t, t.org, t.waiting),
 	}
 }

@@ -17,7 +17,7 @@ func TestARoleIsMadeFilledAndRemoved(t *testing.T) {
 	viewtest.Must(t, o.Test(t.Context(), viewtest.Add(t, o, "shelf", viewtest.Server(t, nil), ""), model.Observer{}).Err)
 	viewtest.Write(t, o, "skills/tidy/SKILL.md", "Keep the shelf tidy.\n")
 
-	app := navtest.Open(t, roles.New(o)).See("1 role").Press("a").Type("no good").Press("enter").See("✗").Press("ctrl+u").Type("qa").Press("enter")
+	app := navtest.Open(t, roles.New(o, nil)).See("1 role").Press("a").Type("no good").Press("enter").See("✗").Press("ctrl+u").Type("qa").Press("enter")
 	app.Paste(navtest.WideText()).Press("enter").See("▸ ○ qa").Press("enter").See("[ ] shelf").Press("a").See("2 connectors ticked").CheckSizes().Press("enter")
 	app.See("Saved qa").Resize(140, 40).See("2 reads · 2 writes", "tokens, without 1 untested", "SHELF_TOKEN", "needs a key").CheckSizes()
 	app.Press("i").See("[ ] tidy").Press("space", "enter").Gone("Skills of").See("tidy")

@@ -58,7 +58,10 @@ func (v *Viewer) submit(it item, args json.RawMessage) {
 	if it.Destructive {
 		warning = "It is a write, and it may delete or overwrite data."
 	}
-	shown := new(card.Text).AddJSON(string(args))
+	shown := new(card.Text)
+	if string(args) != "{}" {
+		shown.AddJSON(string(args))
+	}
 	v.Push(&nav.Dialog{
 		Page: nav.Page{Title: "Call " + it.Name + "?"},
 		Text: func(width int) string {

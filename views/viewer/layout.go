@@ -87,7 +87,7 @@ func (v *Viewer) Header(width int) string {
 func (v *Viewer) View(width, height int) string {
 	d := &v.drawn
 	d.width, d.switches = width, d.switches[:0]
-	d.listWidth, d.paneX = min(max(width*36/100, 34), 52), 0
+	d.listWidth, d.paneX = min(max(v.lists[tools].Widest(), v.list().Widest(), width*32/100, 32), width*48/100, 56), 0
 	switch {
 	case v.failed() && v.pane == cardsPane:
 		d.listWidth = 0
@@ -108,11 +108,11 @@ func (v *Viewer) View(width, height int) string {
 // listView puts the switch between the lists where the list has its heading, unless a filter needs that row.
 func (v *Viewer) listView(width, height int) string {
 	list := v.list()
-	view := list.View(width, height)
-	if v.server != nil && !v.server.up && len(list.Items()) == 0 {
-		return v.server.startingView(width, height)
+	if s := v.server; s != nil && !s.up && len(list.Items()) == 0 {
+		return list.Notice(card.Starting(s.id, s.began, s.lastWords(), width), width, height)
 	}
-	if list.Typing() || list.Query() != "" || list.Err != nil || v.nextKind() == v.kind && len(list.Items()) == 0 {
+	view := list.View(width, height)
+	if list.Filtering() || list.Err != nil || v.nextKind() == v.kind && len(list.Items()) == 0 {
 		return view
 	}
 	var labels []label
@@ -172,16 +172,19 @@ func (v *Viewer) overCards(width, height int) string {
 		return ""
 	}
 	about := v.about(it, inner)
-	lines := slices.Concat(about.purpose, about.fields)
 	if len(v.calls.all) == 0 {
+		lines := about.purpose
+		if about.fields != nil {
+			lines = slices.Concat(lines, []string{""}, about.fields)
+		}
 		hints := ui.Hint("enter", it.invitation()) + "   " + ui.Hint("i", "definition")
 		return ui.Box{Title: v.heading(it)}.Render(strings.Join(append(clip(lines, height-4, inner), "", hints), "\n"), width, height)
 	}
 	// Over cards it has no frame, so as not to pass for one, and a fixed height, so that they stay where they are.
-	rows := min(max(height/5, 2), 7)
-	lines = clip(append([]string{v.heading(it)}, lines...), rows, inner)
+	rows := min(max(height/6, 2), 5)
+	lines := clip(slices.Concat([]string{v.heading(it)}, about.purpose, about.fields), rows, inner)
 	if lines = append(lines, make([]string, rows-len(lines))...); height >= roomy {
-		lines = slices.Concat([]string{""}, lines, []string{""})
+		lines = append(lines, "")
 	}
 	return "  " + strings.Join(lines, "\n  ")
 }
@@ -230,7 +233,7 @@ func (v *Viewer) about(it item, width int) *aboutCache {
 	}
 	*cache = aboutCache{id: it.id(), width: width, mode: theme.Current(), purpose: lines}
 	if len(facts) > 0 {
-		cache.fields = strings.Split("\n"+ui.Facts(width, facts...), "\n")
+		cache.fields = strings.Split(ui.Facts(width, facts...), "\n")
 	}
 	return cache
 }

@@ -28,16 +28,17 @@ type server struct {
 	id   string
 	pool *pool.Pool
 
-	member  *pool.Member // nil until the entry has been read
-	stop    func()       // the start that is under way
-	began   time.Time
-	steps   card.Steps
-	up      bool
-	err     error  // why it did not start
-	warning string // the latest
-	allowed func(tool string) bool
-	log     logView
-	wire    wireView
+	member   *pool.Member // nil until the entry has been read
+	stop     func()       // the start that is under way
+	began    time.Time
+	steps    card.Steps
+	up       bool
+	err      error  // why it did not start
+	warning  string // the latest
+	heldBack string // says that a newer version waits for trust
+	allowed  func(tool string) bool
+	log      logView
+	wire     wireView
 
 	post                    func(func())
 	mu                      sync.Mutex // guards what waits for the next frame
@@ -79,16 +80,19 @@ func (v *Viewer) start() {
 	s.stop()
 	previous := s.member
 	s.steps, s.up, s.err, s.warning, s.began = card.Steps{}, false, nil, "", time.Now()
+	var heldBack string
 	s.stop = nav.Do(v, func(context.Context) (model.Connector, error) {
 		if previous != nil {
 			previous.Close()
 		}
+		heldBack = s.org.HeldBack(s.id)
 		return s.org.Connector(s.id)
 	}, func(connector model.Connector, err error) {
-		if err != nil {
+		if s.heldBack = ""; err != nil {
 			v.started(err)
 			return
 		}
+		s.heldBack = heldBack
 		member := s.pool.Add(connector, v.observer())
 		s.member, v.Source, s.allowed = member, member, connector.Server.Tools.Matcher()
 		s.stop = nav.Do(v, func(ctx context.Context) (struct{}, error) { return struct{}{}, member.Start(ctx) },
@@ -191,22 +195,24 @@ func (s *server) header(width int) string {
 			rows[last] = ui.Spread(rows[last], name, width)
 		}
 	}
+	if s.heldBack != "" {
+		rows = append(rows, ui.Hang(theme.Attention("")+" ", theme.Warn.Render(plain.Line(s.heldBack)), width))
+	}
 	if s.warning != "" {
 		rows = append(rows, plain.Cut(theme.Attention(plain.Line(s.warning[:min(len(s.warning), longestLine)])), width))
 	}
 	return strings.Join(rows, "\n")
 }
 
-// startingView fills the wait with what the server says, such as a download's progress.
-func (s *server) startingView(width, height int) string {
-	text := theme.Spinner() + " Starting " + plain.Line(s.id) + " " + theme.Muted.Render(plain.Duration(max(time.Since(s.began), time.Second/10).Truncate(time.Second/10)))
-	if s.member != nil {
-		text += "\n" + theme.Muted.Render(plain.Cut(plain.Line(s.member.Connector().Server.Target()), width-4))
-	}
+// lastWords is the newest line of this start's log, and until there is one what is being started.
+func (s *server) lastWords() string {
 	if last := len(s.log.lines) - 1; last >= 0 && s.log.lines[last].at.After(s.began) {
-		text += "\n\n" + theme.Muted.Render(plain.Cut(plain.Line(s.log.lines[last].text), width-4))
+		return s.log.lines[last].text
 	}
-	return ui.Center(text, width, height)
+	if s.member == nil {
+		return ""
+	}
+	return flows.CommandLine(s.member.Connector())
 }
 
 // fixKey mends a failure, and then starts the server again.
@@ -247,7 +253,7 @@ func (v *Viewer) failureView(width, height int) string {
 
 func (v *Viewer) openServerInfo() {
 	info := v.server.member.Info()
-	text := new(card.Text).Add(theme.Info, v.server.member.Connector().Server.Target()).Add(theme.Plain, "")
+	text := new(card.Text).Add(theme.Info, flows.CommandLine(v.server.member.Connector())).Add(theme.Plain, "")
 	if info.Instructions != "" {
 		text.Add(theme.Heading, "Instructions for agents").Add(theme.Plain, info.Instructions).Add(theme.Plain, "")
 	}

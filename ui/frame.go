@@ -1,14 +1,13 @@
-package card
+package ui
 
 import (
 	"strings"
 
 	"patchbay/base/plain"
 	"patchbay/theme"
-	"patchbay/ui"
 )
 
-// Frame draws the border of a card, with text set into its rules.
+// Frame draws a rounded border, with text set into its rules.
 type Frame struct {
 	Width int
 	Style theme.Style
@@ -26,7 +25,7 @@ func (f Frame) Bottom(left, right string) string { return f.Rule("╰", left, ri
 // Divider parts two groups of rows.
 func (f Frame) Divider() string {
 	side := f.Style.Render("│")
-	return ui.Pad(side+" "+theme.Faint.Render(strings.Repeat("┄", f.Inner()))+" "+side, f.Width)
+	return Pad(side+" "+theme.Faint.Render(strings.Repeat("┄", f.Inner()))+" "+side, f.Width)
 }
 
 // Rule is a line between two corners. When both texts do not fit, the left one is cut first.
@@ -37,13 +36,13 @@ func (f Frame) Rule(start, left, right, end string) string {
 	} else {
 		right = ""
 	}
-	if room -= ui.Width(right); left != "" && room > 3 {
+	if room -= Width(right); left != "" && room > 3 {
 		left = " " + plain.Cut(left, room-3) + " "
 	} else {
 		left = ""
 	}
-	dashes := strings.Repeat("─", max(room-ui.Width(left), 0))
-	return ui.Pad(f.Style.Render(start+"─")+left+f.Style.Render(dashes)+right+f.Style.Render("─"+end), f.Width)
+	dashes := strings.Repeat("─", max(room-Width(left), 0))
+	return Pad(f.Style.Render(start+"─")+left+f.Style.Render(dashes)+right+f.Style.Render("─"+end), f.Width)
 }
 
 // Rows puts the sides around rendered rows.
@@ -51,10 +50,30 @@ func (f Frame) Rows(rows []string) []string {
 	side := f.Style.Render("│")
 	framed := make([]string, len(rows))
 	for i, row := range rows {
-		framed[i] = side + " " + ui.Pad(row, f.Inner()) + " " + side
+		framed[i] = side + " " + Pad(row, f.Inner()) + " " + side
 		if f.Width <= 4 {
-			framed[i] = ui.Pad(row, f.Width)
+			framed[i] = Pad(row, f.Width)
 		}
 	}
 	return framed
+}
+
+// Box is a Frame around a block. It takes 4 cells of the width and 2 of the height.
+type Box struct {
+	Title   string // in the top edge
+	Corner  string // in the bottom edge, at the right
+	Focused bool
+}
+
+// Render frames body at exactly this size.
+func (b Box) Render(body string, width, height int) string {
+	if width < 8 || height < 3 {
+		return Fit(body, width, height)
+	}
+	f := Frame{Width: width, Style: theme.Faint}
+	if b.Focused {
+		f.Style = theme.Accent
+	}
+	rows := f.Rows(firstLines(body, height-2))
+	return f.Top(b.Title, "") + "\n" + strings.Join(rows, "\n") + "\n" + f.Bottom("", b.Corner)
 }
