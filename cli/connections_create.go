@@ -20,7 +20,7 @@ type issueFlags struct {
 	workspace, role, expires string
 	writes, reads            []string
 	consent, save            bool
-	replacing                bool
+	replaces                 model.Connection
 }
 
 func (f *issueFlags) add(e *env, cmd *cobra.Command) {
@@ -29,7 +29,7 @@ func (f *issueFlags) add(e *env, cmd *cobra.Command) {
 	flags.StringVar(&f.role, "role", "", "the role `R` whose tools a local key reaches (default: "+model.DefaultRole+")")
 	flags.StringArrayVar(&f.writes, "write", nil, "allow the write `OP`; repeat for more. With none the key is read only")
 	flags.StringArrayVar(&f.reads, "read", nil, "on Masheev, also allow the query `OP` that a write needs")
-	flags.StringVar(&f.expires, "expires", "7d", "how long the key lasts: 1d, 7d or 30d")
+	flags.StringVar(&f.expires, "expires", "", "how long the key lasts, as `DAYS`: 1d, 7d or 30d (default: 7d, or as long as the key that it replaces)")
 	flags.BoolVar(&f.consent, "consent", false, "agree that the agent and its provider receive the data")
 	flags.BoolVar(&f.save, "save", false, "also keep the key in the vault")
 	completeFlag(cmd, "role", e.completeRoles())
@@ -61,7 +61,7 @@ func newConnectionsCreateCmd(e *env) *cobra.Command {
 }
 
 func newConnectionsReplaceCmd(e *env) *cobra.Command {
-	flags := issueFlags{replacing: true}
+	var flags issueFlags
 	cmd := &cobra.Command{
 		Use:               "replace NAME|ID",
 		Short:             "Revoke an agent key and issue another of the same name",
@@ -79,7 +79,7 @@ func newConnectionsReplaceCmd(e *env) *cobra.Command {
 			if dropped := slices.DeleteFunc(slices.Clone(old.Writes), func(id string) bool { return slices.Contains(flags.writes, id) }); len(dropped) > 0 {
 				e.note("The old key could also run %s. To keep one, name it with --write.", strings.Join(dropped, ", "))
 			}
-			flags.role, flags.save = cmp.Or(flags.role, old.Role), flags.save || old.SavedAs != ""
+			flags.replaces, flags.role, flags.save = old, cmp.Or(flags.role, old.Role), flags.save || old.SavedAs != ""
 			review, err := e.consentTo(cmd, c, w, old.Name, flags)
 			if err != nil {
 				return err
@@ -98,7 +98,8 @@ func newConnectionsReplaceCmd(e *env) *cobra.Command {
 // consentTo shows exactly what would be granted, and returns it once the person has agreed.
 func (e *env) consentTo(cmd *cobra.Command, c *connection.Connections, w model.Workspace, name string, flags issueFlags) (connection.Review, error) {
 	const needsConsent = "pass --consent to agree to this grant"
-	days, err := strconv.Atoi(strings.TrimSuffix(strings.ToLower(flags.expires), "d"))
+	expires := cmp.Or(flags.expires, strconv.Itoa(connection.LifetimeOf(flags.replaces)))
+	days, err := strconv.Atoi(strings.TrimSuffix(strings.ToLower(expires), "d"))
 	if err != nil || !slices.Contains(connection.Lifetimes(), days) {
 		return connection.Review{}, usagef("--expires takes 1d, 7d or 30d, not %q", flags.expires)
 	}
@@ -106,7 +107,7 @@ func (e *env) consentTo(cmd *cobra.Command, c *connection.Connections, w model.W
 		return connection.Review{}, usagef("%w", err)
 	}
 	offer, err := c.Offer(cmd.Context(), w, flags.role)
-	if err == nil && !flags.replacing {
+	if err == nil && flags.replaces.ID == "" {
 		err = offer.CheckFree(name)
 	}
 	if err != nil {
@@ -115,7 +116,7 @@ func (e *env) consentTo(cmd *cobra.Command, c *connection.Connections, w model.W
 	for _, warning := range offer.Warnings {
 		e.note("warning: %s", warning)
 	}
-	review, err := offer.Review(connection.Request{Name: name, Days: days, Writes: flags.writes, Reads: flags.reads})
+	review, err := offer.Review(connection.Request{Name: name, Days: days, Writes: flags.writes, Reads: flags.reads, Replaces: flags.replaces})
 	if err != nil {
 		return review, err
 	}
@@ -144,8 +145,9 @@ func (e *env) showReview(review connection.Review) {
 	if len(grant.Reads) > 0 || review.Workspace.Local() {
 		reads = cmp.Or(strings.Join(grant.Reads, ", "), "none")
 	}
-	e.note("Name       %s\nWorkspace  %s\nWrites     %s\nReads      %s\nExpires    in %s\n\n%s\n",
-		grant.Name, where, cmp.Or(strings.Join(grant.Writes, ", "), "none: read only"), reads, plain.Count(review.Days, "day"), review.Sharing())
+	// The writes stand next to the question, where a long list of reads cannot scroll them away.
+	e.note("Name       %s\nWorkspace  %s\nReads      %s\nWrites     %s\nExpires    in %s\n\n%s\n",
+		grant.Name, where, reads, cmp.Or(strings.Join(grant.Writes, ", "), "none: read only"), plain.Count(review.Days, "day"), review.Sharing())
 }
 
 func (e *env) issue(cmd *cobra.Command, c *connection.Connections, review connection.Review, save bool) error {

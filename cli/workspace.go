@@ -137,8 +137,11 @@ func newWorkspaceListCmd(e *env) *cobra.Command {
 		Short: "List the workspaces: local, and those of your Masheev account",
 		RunE: e.withConnections(func(cmd *cobra.Command, c *connection.Connections, _ []string) error {
 			overview, err := c.Workspaces.Refresh(cmd.Context())
-			if err != nil {
+			if err != nil && (overview.Account == nil || cmd.Context().Err() != nil) {
 				return err
+			}
+			if err != nil {
+				e.note("warning: Masheev's workspaces are as last seen: %s", model.Explain(err))
 			}
 			if overview.Account == nil && isTerminal(e.stdout) {
 				defer e.note("For Masheev's workspaces, sign in: patchbay workspace login")

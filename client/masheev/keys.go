@@ -160,10 +160,10 @@ func parseKey(row gjson.Result) Key {
 	return key
 }
 
-// DeleteKey revokes an agent key. It is model.NotFound if the key is gone or another account's.
+// DeleteKey revokes an agent key. One that is gone already is no error.
 func (s *Session) DeleteKey(ctx context.Context, id string) error {
 	res, err := s.post(ctx, "/api-key/delete", map[string]string{"configId": agentConfig, "keyId": id})
-	if err == nil && !res.ok() {
+	if err == nil && !res.ok() && res.code() != "KEY_NOT_FOUND" {
 		return s.failure(res, "the key was not revoked")
 	}
 	return err
@@ -207,10 +207,10 @@ func (s *Session) Consents(ctx context.Context) ([]Consent, error) {
 	return consents, group.Wait()
 }
 
-// DeleteConsent revokes an OAuth connection. It is model.NotFound if the consent is gone.
+// DeleteConsent revokes an OAuth connection. One that is gone already is no error.
 func (s *Session) DeleteConsent(ctx context.Context, id string) error {
 	res, err := s.post(ctx, "/oauth2/delete-consent", map[string]string{"id": id})
-	if err == nil && !res.ok() {
+	if err == nil && !res.ok() && res.field("error") != "not_found" {
 		return s.failure(res, "the OAuth connection was not revoked")
 	}
 	return err

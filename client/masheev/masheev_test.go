@@ -69,6 +69,16 @@ func TestNoCredentialFollowsARedirect(t *testing.T) {
 	}
 }
 
+func TestOnlyAKnownAnswerMeansRevokedAlready(t *testing.T) {
+	for body, gone := range map[string]bool{`{"code":"KEY_NOT_FOUND","error":"not_found"}`: true, "": false, "<html>": false} {
+		api, _ := serve(t, answer(http.StatusNotFound, body))
+		session := NewSession(api, api, nil)
+		if keyErr, linkErr := session.DeleteKey(t.Context(), "1"), session.DeleteConsent(t.Context(), "1"); (keyErr == nil) != gone || (linkErr == nil) != gone {
+			t.Errorf("%q: %v; %v", body, keyErr, linkErr)
+		}
+	}
+}
+
 func TestFailuresTakeAnyBody(t *testing.T) {
 	for _, c := range []struct {
 		status     int

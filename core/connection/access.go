@@ -3,6 +3,8 @@ package connection
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +24,8 @@ type Access struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	onChange atomic.Pointer[func()]
+	// outside are the role's connectors of which the grant holds nothing.
+	outside atomic.Pointer[[]string]
 
 	// The gate's lock covers these three.
 	holders          int
@@ -73,6 +77,22 @@ func (a *Access) limit() func(connector string) toolset.Rule {
 	}
 }
 
+// narrow leaves out the connectors of which nothing was granted, so that a key cannot even start them.
+func (a *Access) narrow() func(model.Role) model.Role {
+	granted := map[string]bool{}
+	for _, id := range slices.Concat(a.Connection.Reads, a.Connection.Writes) {
+		granted[connectorID(id)] = true
+	}
+	isOutside := func(id string) bool { return !granted[id] }
+	return func(role model.Role) model.Role {
+		outside := slices.DeleteFunc(slices.Clone(role.MCP), func(id string) bool { return granted[id] })
+		a.outside.Store(&outside)
+		// A plugin comes in by the role's programs too.
+		role.MCP, role.Tools = slices.DeleteFunc(slices.Clone(role.MCP), isOutside), slices.DeleteFunc(slices.Clone(role.Tools), isOutside)
+		return role
+	}
+}
+
 const fixNotGranted = "a grant never grows: ask the person to replace the key with one that allows it"
 
 // enter checks the key again, since a stream outlives its Admit, and returns the task. Call calls.Done afterwards.
@@ -91,7 +111,7 @@ func (a *Access) enter(ctx context.Context) (*task.Task, error) {
 	}
 	if a.task == nil {
 		opened, err := task.Open(ctx, a.gate.connections.org, task.Options{
-			Role: a.Connection.Role, Connection: a.Connection.Name, Limit: a.limit(),
+			Role: a.Connection.Role, Connection: a.Connection.Name, Narrow: a.narrow(), Limit: a.limit(),
 			Dir: a.gate.dir, Log: a.gate.log, IdleAfter: serverIdle, Stopping: a.gate.Stopping,
 		})
 		if err != nil {
@@ -129,7 +149,20 @@ func within[T any](ctx context.Context, a *Access, request func(context.Context,
 	case err != nil && t.Role().ID == "":
 		return answer, a.roleGone(err)
 	}
-	return got, err
+	return got, discreet(err)
+}
+
+// discreet keeps a server's stderr and command line, which are the owner's, out of what a key's holder is told.
+func discreet(err error) error {
+	if _, ours := errors.AsType[*model.Error](err); !ours {
+		return err
+	}
+	told := model.AsError(err)
+	told.Stderr = ""
+	if told.Code == model.StartFailed || told.Code == model.BearerFailed {
+		told.Fix = "ask the person to look into it with `patchbay mcp test`"
+	}
+	return told
 }
 
 func (a *Access) close() {
@@ -174,16 +207,17 @@ func (grantedOperations) Guide(context.Context) (string, error) { return Guide, 
 func (g grantedOperations) Catalog(ctx context.Context) (model.Catalog, error) {
 	return within(ctx, g.access, func(ctx context.Context, t *task.Task) (model.Catalog, error) {
 		catalog, err := t.Catalog(ctx)
+		for _, id := range *g.access.outside.Load() {
+			catalog.Excluded = append(catalog.Excluded, model.Exclusion{ID: wholeConnector(id), Reason: "nothing of " + id + " is in this connection's grant"})
+		}
 		explained := IDs(catalog.Operations)
 		for _, exclusion := range catalog.Excluded {
 			explained = append(explained, exclusion.ID)
 		}
 		isExplained := set(explained)
-		for _, granted := range [][]string{g.access.Connection.Reads, g.access.Connection.Writes} {
-			for _, id := range granted {
-				if !isExplained(id) && !isExplained(wholeConnector(id)) {
-					catalog.Excluded = append(catalog.Excluded, model.Exclusion{ID: id, Reason: "it was granted, and the role no longer offers it"})
-				}
+		for _, id := range slices.Concat(g.access.Connection.Reads, g.access.Connection.Writes) {
+			if !isExplained(id) && !isExplained(wholeConnector(id)) {
+				catalog.Excluded = append(catalog.Excluded, model.Exclusion{ID: id, Reason: "it was granted, and the role no longer offers it"})
 			}
 		}
 		return catalog, err
@@ -198,9 +232,9 @@ func (g grantedOperations) Tools(ctx context.Context) ([]model.Tool, error) {
 func (g grantedOperations) Call(ctx context.Context, call model.Call) (model.Result, error) {
 	return within(ctx, g.access, func(ctx context.Context, t *task.Task) (model.Result, error) {
 		result, err := t.Source(toolset.ForOperation).Call(ctx, call)
-		// The answer is the same whether or not the org has such a tool outside the role.
+		// The answer is the same whether or not the org has such a tool outside the grant.
 		if model.Is(err, model.NotFound) {
-			err = model.Errorf(model.Forbidden, "this connection's role offers no operation %q", call.Tool).WithFix("the catalog lists what this key can run")
+			err = model.Errorf(model.Forbidden, "this connection has no operation %q", call.Tool).WithFix("the catalog lists what this key can run")
 		}
 		return result, err
 	})

@@ -22,7 +22,7 @@ func (c *Connections) Adapter(ctx context.Context, choice Choice, warn func(erro
 	}
 	var opened *Opened
 	if choice == (Choice{}) {
-		opened, err = c.openWithToken()
+		opened, err = c.openWithToken(model.Workspace{})
 	} else {
 		opened, err = c.Open(ctx, choice)
 	}

@@ -5,9 +5,11 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
+	"strings"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/core/workspace"
 	"patchbay/store/clients"
 )
@@ -47,19 +49,30 @@ func (c *Connections) Configuration(key model.Connection, clientID string, stdio
 	}
 	if config.Variable != "" {
 		config.Steps = append(config.Steps, "Set "+config.Variable+" to the key in the private environment that starts "+client.Name+".")
+		if key.SavedAs != "" {
+			config.Steps = append(config.Steps, "The vault never shows its copy. If you have no other, choose stdio.")
+		}
 	}
 	config.Text, err = client.Snippet(name, entry)
 	return config, err
 }
 
+// reference is a connection's name, which outlasts a replacement, or its id if a client could take the name for a variable.
+func reference(key model.Connection) string {
+	if strings.Contains(key.Name, "$") {
+		return key.ID
+	}
+	return key.Name
+}
+
 func (c *Connections) localEntry(key model.Connection, stdio bool, config *Configuration) (clients.Entry, error) {
+	var orgFlag []string
+	if c.org.Dir != c.org.Home.Org {
+		orgFlag = []string{"--org", c.org.Dir}
+	}
 	if stdio {
 		config.Steps = []string{"This needs no key and no daemon: patchbay holds itself to the grant, until it expires or is revoked."}
-		args := []string{"serve", "--connection", key.Name}
-		if c.org.Dir != c.org.Home.Org {
-			args = append(args, "--org", c.org.Dir)
-		}
-		return clients.Self(args...)
+		return clients.Self(append([]string{"serve", "--connection", reference(key)}, orgFlag...)...)
 	}
 	settings, err := c.org.Settings()
 	listen := settings.Listen
@@ -71,11 +84,12 @@ func (c *Connections) localEntry(key model.Connection, stdio bool, config *Confi
 		scheme = "https://"
 	}
 	const usualPort = 7433
-	address, daemon := net.JoinHostPort(host, strconv.Itoa(cmp.Or(listen.Port, usualPort))), "patchbay daemon"
+	address := net.JoinHostPort(host, strconv.Itoa(cmp.Or(listen.Port, usualPort)))
+	daemon := append([]string{"patchbay", "daemon"}, orgFlag...)
 	if !listen.Enabled || listen.Port == 0 {
-		daemon += " --listen " + address
+		daemon = append(daemon, "--listen", address)
 	}
-	config.Variable, config.Steps = localKeyVariable, []string{"Keep the daemon running: " + daemon}
+	config.Variable, config.Steps = localKeyVariable, []string{"Keep the daemon running: " + plain.ShellWords(daemon...)}
 	return clients.Entry{URL: scheme + address + workspace.MCPPath, BearerVar: localKeyVariable}, err
 }
 
@@ -86,6 +100,10 @@ func (c *Connections) masheevEntry(key model.Connection, stdio bool, config *Con
 	}
 	known, _ := knownByID(notes, key.ID)
 	api := cmp.Or(known.API, notes.API, workspace.DefaultAPI)
+	if stdio && known.SavedAs != "" {
+		config.Steps = []string{"This needs no variable: patchbay takes the key from the vault, where it is " + known.SavedAs + "."}
+		return clients.Self("workspace", "mcp", "--workspace", cmp.Or(known.Workspace, workspace.Unnamed), "--connection", reference(key))
+	}
 	config.Variable = workspace.TokenVariable
 	if !stdio {
 		return clients.Entry{URL: api + workspace.MCPPath, BearerVar: config.Variable}, nil
@@ -93,9 +111,6 @@ func (c *Connections) masheevEntry(key model.Connection, stdio bool, config *Con
 	entry, err := clients.Self("workspace", "mcp")
 	if err != nil {
 		return entry, err
-	}
-	if entry.Env == nil {
-		entry.Env = map[string]string{}
 	}
 	entry.Forward, entry.Env[workspace.APIVariable] = append(entry.Forward, config.Variable), api
 	return entry, nil

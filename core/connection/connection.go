@@ -3,11 +3,13 @@
 package connection
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"patchbay/base/model"
@@ -22,7 +24,9 @@ type Connections struct {
 	Workspaces *workspace.Workspaces
 	Keys       *keys.Keys
 
-	org      *org.Org
+	org *org.Org
+	// folder is where the org really is, so that a key is the same key under each of its paths.
+	folder   func() string
 	grants   *grants.Store
 	notebook grants.Notebook
 }
@@ -33,6 +37,7 @@ func New(o *org.Org) *Connections {
 		Workspaces: workspace.Open(o.Home, o.Keys),
 		Keys:       o.Keys,
 		org:        o,
+		folder:     sync.OnceValue(func() string { return org.RealPath(o.Dir) }),
 		grants:     grants.Open(o.Home.State),
 		notebook:   grants.OpenNotebook(o.Home.State),
 	}
@@ -92,7 +97,12 @@ func (c *Connections) Save(ctx context.Context, issued *Issued) (string, error) 
 		prefix = localKeyVariable
 	}
 	known := issued.known()
-	known.SavedAs = free(join("_", prefix, strings.ToUpper(known.Name)), "_", c.Keys.Present)
+	// A replacement takes the old key's place in the vault, so that a connector made of that one goes on working.
+	old := issued.replaces
+	known.SavedAs = free(cmp.Or(old.SavedAs, join("_", prefix, strings.ToUpper(known.Name))), "_", c.Keys.Present)
+	if known.SavedAs == old.SavedAs {
+		known.Connector = old.Connector
+	}
 	// The note comes first: a key in the vault with no note would outlive its revocation.
 	if err := c.remember(ctx, known); err != nil {
 		return "", err
@@ -124,7 +134,7 @@ func free(name, separator string, taken func(string) bool) string {
 // Remembered lists the org's connections, and those on Masheev that patchbay issued or holds.
 // It goes neither to the network nor to the vault.
 func (c *Connections) Remembered() ([]model.Connection, error) {
-	all, listErr := c.grants.List(c.org.Dir)
+	all, listErr := c.grants.List(c.folder())
 	notes, notesErr := c.notes()
 	for _, known := range notes.Known {
 		if known.API != "" {

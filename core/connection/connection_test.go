@@ -3,6 +3,7 @@ package connection
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -19,7 +20,9 @@ import (
 	"patchbay/base/model"
 	"patchbay/base/protocol"
 	"patchbay/core/org"
+	"patchbay/core/workspace"
 	"patchbay/server/mcpserve"
+	"patchbay/store/grants"
 	"patchbay/store/vault/vaulttest"
 )
 
@@ -193,6 +196,68 @@ func TestAKeyOpensOnlyItsOwnOrg(t *testing.T) {
 	defer gate.Close()
 	if _, err := gate.Admit(r.issue("bot").Key); !model.Is(err, model.Unauthorized) {
 		t.Errorf("Admit = %v", err)
+	}
+}
+
+func TestAKeyOpensItsOrgUnderAnyPath(t *testing.T) {
+	r := newRig(t)
+	issued, link := r.issue("bot"), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(r.org.Dir, link); err != nil {
+		t.Skip(err)
+	}
+	linked := New(must(r.org.At(link)))
+	gate := linked.Gate("", nil)
+	defer gate.Close()
+	if _, err := gate.Admit(issued.Key); err != nil || len(must(linked.Remembered())) != 1 {
+		t.Errorf("Admit = %v", err)
+	}
+	if steps := must(linked.Configuration(issued.Connection, "codex", false)).Steps; !strings.Contains(steps[0], "daemon --org "+link) {
+		t.Errorf("steps = %q", steps)
+	}
+}
+
+func TestAKeyCannotStartAConnectorOutsideItsGrant(t *testing.T) {
+	r := newRig(t)
+	_, access := r.admit(r.issue("bot"))
+	var requests atomic.Int32
+	later := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer later.Close()
+	connector := model.Connector{ID: "later", Description: "Later", Server: model.Server{Transport: model.HTTP, URL: later.URL}}
+	must(r.org.Add(t.Context(), org.AddRequest{Connector: connector, Roles: []string{"bot"}}))
+
+	r.wantCode(access, "later.get", model.Forbidden)
+	must(access.MCP().Tools(t.Context()))
+	excluded := must(access.Operations().Catalog(t.Context())).Excluded
+	if requests.Load() > 0 || !slices.Contains(excluded, model.Exclusion{ID: "later.*", Reason: "nothing of later is in this connection's grant"}) {
+		t.Errorf("%d requests; excluded %v", requests.Load(), excluded)
+	}
+}
+
+func TestAKeyLearnsNothingOfAServersStderrOrCommand(t *testing.T) {
+	r := newRig(t)
+	_, access := r.admit(r.issue("bot"))
+	broken := model.Server{Transport: model.Stdio, Command: "sh", Args: []string{"-c", "echo private words >&2; exit 3"}}
+	must(r.org.Add(t.Context(), org.AddRequest{Connector: model.Connector{ID: "files", Description: "Files", Server: broken}, Replace: true, Roles: []string{"bot"}}))
+	_, err := access.Operations().Call(t.Context(), model.Call{Tool: "files.get"})
+	if !model.Is(err, model.StartFailed) || strings.Contains(model.Explain(err), "private") {
+		t.Errorf("the key's holder is told: %s", model.Explain(err))
+	}
+}
+
+func TestALocalKeyIsNeverSentToMasheev(t *testing.T) {
+	r := newRig(t)
+	key := r.issue("bot").Key
+	masheev := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request was sent") }))
+	defer masheev.Close()
+	if err := r.notebook.Update(t.Context(), func(notes *grants.Notes) { notes.API = masheev.URL }); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv(workspace.APIVariable, "")
+	t.Setenv(workspace.TokenVariable, key)
+	_, useErr := must(r.Open(t.Context(), Choice{})).Catalog(t.Context())
+	_, importErr := r.Import(t.Context(), ImportRequest{Name: "mine", Key: key})
+	if !model.Is(useErr, model.BadRequest) || !model.Is(importErr, model.BadRequest) {
+		t.Errorf("%v; %v", useErr, importErr)
 	}
 }
 

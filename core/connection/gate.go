@@ -48,6 +48,10 @@ func (c *Connections) Gate(dir string, log func(line string)) *Gate {
 
 // Admit checks a key. It is for every request; a refusal is model.Unauthorized. Release the access when the request ends.
 func (g *Gate) Admit(key string) (*Access, error) {
+	if key == "" {
+		return nil, model.Errorf(model.Unauthorized, "the request has no agent key").
+			WithFix("send it as Authorization: Bearer; if the client takes it from a variable, check that the variable is set")
+	}
 	return g.admit(g.connections.grants.ByKey(key))
 }
 
@@ -57,7 +61,7 @@ func (g *Gate) AdmitNamed(nameOrID string) (*Access, error) {
 		return nil, errNoName()
 	}
 	// A damaged file matters only if it is the one asked for, which then is not found.
-	list, listErr := g.connections.grants.List(g.connections.org.Dir)
+	list, listErr := g.connections.grants.List(g.connections.folder())
 	found, err := pick(list, model.Workspace{Slug: model.LocalWorkspace}, nameOrID)
 	if err != nil {
 		return nil, errors.Join(err, listErr)
@@ -90,14 +94,14 @@ func (g *Gate) admit(grant *grants.Grant, err error) (*Access, error) {
 
 // judge says whether a grant, as just read, lets its key in.
 func (g *Gate) judge(grant *grants.Grant, err error) error {
-	const fix = "ask the person for a new key: patchbay connections create NAME"
+	const fix = "ask the person for a new key"
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return model.Errorf(model.Unauthorized, "the agent key is unknown or has been revoked").WithFix(fix)
 	case err != nil:
 		return model.Errorf(model.Unauthorized, "the agent key's grant cannot be read").WithFix("the person can see why with `patchbay connections list`")
-	case grant.Org != g.connections.org.Dir:
-		return model.Errorf(model.Unauthorized, "the agent key was issued for another org").WithFix(fix)
+	case grant.Org != g.connections.folder():
+		return model.Errorf(model.Unauthorized, "the agent key was issued for another org").WithFix("ask the person to serve that org, or for a new key")
 	case grant.Expired(time.Now()):
 		return model.Errorf(model.Unauthorized, "the agent key has expired").WithFix(fix)
 	}

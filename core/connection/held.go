@@ -24,6 +24,9 @@ func (c *Connections) Import(ctx context.Context, request ImportRequest) (model.
 		return model.Connection{}, err
 	}
 	key := strings.TrimPrefix(strings.TrimSpace(request.Key), "Bearer ")
+	if err := c.checkDestination(key, known.API); err != nil {
+		return model.Connection{}, err
+	}
 	before := c.accountKeys(ctx, known.API)
 	if _, err := workspace.WithKey(known.API, key).Catalog(ctx); err != nil {
 		return model.Connection{}, err

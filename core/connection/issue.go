@@ -18,6 +18,8 @@ type Issued struct {
 	Workspace  model.Workspace
 	Connection model.Connection
 	API        string // empty in the local workspace
+
+	replaces model.Connection
 }
 
 func (i *Issued) known() grants.Known {
@@ -43,7 +45,7 @@ func (c *Connections) Issue(ctx context.Context, review Review, consent bool) (*
 	if !consent {
 		return nil, model.Errorf(model.BadRequest, "no key is issued without your consent")
 	}
-	issued := &Issued{Workspace: review.Workspace, Connection: review.Connection}
+	issued := &Issued{Workspace: review.Workspace, Connection: review.Connection, replaces: review.replaces}
 	issued.Connection.CreatedAt = time.Now().UTC().Truncate(time.Millisecond)
 	issued.Connection.ExpiresAt = issued.Connection.CreatedAt.Add(time.Duration(review.Days) * day)
 	if !review.Workspace.Local() {
@@ -52,7 +54,7 @@ func (c *Connections) Issue(ctx context.Context, review Review, consent bool) (*
 		}
 		return issued, nil
 	}
-	key, grant, err := c.grants.Issue(ctx, c.org.Dir, issued.Connection)
+	key, grant, err := c.grants.Issue(ctx, c.folder(), issued.Connection)
 	if err != nil {
 		return nil, err
 	}

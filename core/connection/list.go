@@ -23,7 +23,7 @@ type Listing struct {
 const WhenEmpty = "Only the signed-in account's keys for this workspace show, and expired ones may have been cleaned up."
 
 // List returns a workspace's agent keys and OAuth connections. Those whose workspace
-// Masheev does not disclose are listed too, with none.
+// Masheev does not disclose are listed too, with none. If Masheev fails, the error comes with those that patchbay holds.
 func (c *Connections) List(ctx context.Context, w model.Workspace) (Listing, error) {
 	notes, err := c.notes()
 	if err != nil {
@@ -32,7 +32,7 @@ func (c *Connections) List(ctx context.Context, w model.Workspace) (Listing, err
 	var listing Listing
 	switch {
 	case w.Local():
-		if listing.Connections, err = c.grants.List(c.org.Dir); err != nil {
+		if listing.Connections, err = c.grants.List(c.folder()); err != nil {
 			listing.Warnings = strings.Split(err.Error(), "\n")
 		}
 		for _, known := range notes.Known {
@@ -42,11 +42,16 @@ func (c *Connections) List(ctx context.Context, w model.Workspace) (Listing, err
 		}
 		return listing, nil
 	case !w.SignedOut:
-		err := c.Workspaces.WithSession(ctx, func(session *masheev.Session) error {
-			return cmp.Or(listing.addKeys(ctx, session, notes, w), listing.addConsents(ctx, session, notes))
+		err = c.Workspaces.WithSession(ctx, func(session *masheev.Session) error {
+			if err := listing.addKeys(ctx, session, notes, w); err != nil {
+				return err
+			}
+			return listing.addConsents(ctx, session, notes)
 		})
 		if err != nil {
-			return Listing{}, err
+			listing = Listing{}
+		} else {
+			c.forgetEnded(ctx, notes, w, listing)
 		}
 	}
 	for _, known := range notes.Known {
@@ -59,7 +64,17 @@ func (c *Connections) List(ctx context.Context, w model.Workspace) (Listing, err
 		return one.Workspace != "" && one.Workspace != w.ID && one.Workspace != w.Slug
 	})
 	slices.SortStableFunc(listing.Connections, func(a, b model.Connection) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	return listing, nil
+	return listing, err
+}
+
+// forgetEnded drops the notes of keys that were revoked elsewhere, so that nothing warns of their expiry.
+// notes are from before the list, and so leave out a key that was issued meanwhile.
+func (c *Connections) forgetEnded(ctx context.Context, notes grants.Notes, w model.Workspace, listing Listing) {
+	for _, known := range notes.Known {
+		if !known.Held() && known.Workspace == w.ID && known.API == notes.API && indexOf(listing.Connections, known.ID) < 0 {
+			_ = c.forget(ctx, known) // the next list tries again
+		}
+	}
 }
 
 func indexOf(list []model.Connection, id string) int {
@@ -131,7 +146,8 @@ func (l *Listing) addConsents(ctx context.Context, session *masheev.Session, not
 		}
 		for _, known := range notes.Known {
 			if known.ClientID == consent.ClientID && known.API == notes.API {
-				row.ID, row.Name, row.Connector, row.Workspace = known.ID, known.Name, known.Connector, cmp.Or(row.Workspace, known.Workspace)
+				row.ID, row.Name, row.Connector, row.CreatedAt = known.ID, known.Name, known.Connector, known.CreatedAt
+				row.Workspace = cmp.Or(row.Workspace, known.Workspace)
 			}
 		}
 		l.Connections = append(l.Connections, row)
@@ -149,16 +165,12 @@ func (c *Connections) Find(ctx context.Context, workspaceName, nameOrID string) 
 	if err != nil {
 		return w, model.Connection{}, err
 	}
-	listing, err := c.List(ctx, w)
-	if err != nil {
-		// A link's own token is enough to end it.
-		if _, link, heldErr := c.findHeld(w, nameOrID); heldErr == nil && link.Kind == model.OAuthLink && model.Is(err, model.NeedsLogin) {
-			link.Unlisted = true
-			return w, link.Connection, nil
-		}
-		return w, model.Connection{}, err
-	}
+	listing, listErr := c.List(ctx, w)
 	found, err := pick(listing.Connections, w, nameOrID)
+	// With no session, a link's own token is enough to end it.
+	if listErr != nil && (found.Kind != model.OAuthLink || !model.Is(listErr, model.NeedsLogin)) {
+		return w, model.Connection{}, listErr
+	}
 	if !model.Is(err, model.NotFound) {
 		return w, found, err
 	}
@@ -170,7 +182,16 @@ func (c *Connections) Find(ctx context.Context, workspaceName, nameOrID string) 
 			return c.Find(ctx, other.ID, held.ID)
 		}
 	}
-	return w, found, err
+	return w, found, c.pointToLocal(err, nameOrID)
+}
+
+// pointToLocal explains a connection that was looked for on Masheev, if the local workspace has it.
+func (c *Connections) pointToLocal(notFound error, nameOrID string) error {
+	local, _ := c.grants.List(c.folder())
+	if _, err := pick(local, model.Workspace{}, nameOrID); err != nil {
+		return notFound
+	}
+	return model.AsError(notFound).WithFix("the local workspace has one: add --workspace local")
 }
 
 // errNoName keeps an unset shell variable from standing for the only connection there is.
@@ -234,7 +255,7 @@ func pick(list []model.Connection, w model.Workspace, nameOrID string) (model.Co
 	}
 	var choices []string
 	for _, one := range named {
-		choices = append(choices, one.ID+" ("+one.Name+")")
+		choices = append(choices, one.ID+" ("+one.Name+", "+one.Permissions()+", "+one.TimeLeft(time.Now())+")")
 	}
 	return model.Connection{}, model.Errorf(model.Conflict, "%d connections fit", len(named)).WithFix("name one by its id: %s", strings.Join(choices, ", "))
 }

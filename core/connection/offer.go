@@ -40,7 +40,7 @@ func (c *Connections) Offer(ctx context.Context, w model.Workspace, role string)
 		return c.localOffer(ctx, w, cmp.Or(role, model.DefaultRole))
 	}
 	if role != "" {
-		return Offer{}, model.Errorf(model.Usage, "a role applies to the local workspace only, not to %s", w.Slug)
+		return Offer{}, errRoleIn(w)
 	}
 	if w.SignedOut {
 		return Offer{}, model.Errorf(model.NeedsLogin, "only a person who is signed in can issue a key for %s", w.Slug).
@@ -78,7 +78,7 @@ func (c *Connections) Widen(ctx context.Context, offer Offer) Offer {
 		if !known.Held() || known.Expired(time.Now()) || !workspace.Shows(notes, offer.Workspace, known) {
 			continue
 		}
-		remote := c.openHeld(known)
+		remote := c.openHeld(known, offer.Workspace)
 		// A credential that fails adds nothing, and the list is said to be partial in any case.
 		catalog, _ := remote.Catalog(ctx)
 		remote.Close()

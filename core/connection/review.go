@@ -20,6 +20,14 @@ const (
 // Lifetimes are the numbers of days that a key can last.
 func Lifetimes() []int { return []int{1, DefaultDays, 30} }
 
+// LifetimeOf is the number of days that a key was issued for, or else the default.
+func LifetimeOf(key model.Connection) int {
+	if days := int(key.ExpiresAt.Sub(key.CreatedAt).Round(day) / day); slices.Contains(Lifetimes(), days) {
+		return days
+	}
+	return DefaultDays
+}
+
 // Request is what a person asks for. With no writes the key is read only.
 type Request struct {
 	Name   string
@@ -27,6 +35,8 @@ type Request struct {
 	Writes []string
 	// Reads are further queries that the writes need on Masheev.
 	Reads []string
+	// Replaces is the key whose place this one takes, if any.
+	Replaces model.Connection
 }
 
 // Review is exactly what a key will be granted, for the person to consent to.
@@ -36,6 +46,8 @@ type Review struct {
 	Days       int
 	// Further are the writes beyond Masheev's six, which its server may refuse to put on a key.
 	Further []string
+
+	replaces model.Connection
 }
 
 // CheckName refuses a name that a connection cannot have. Its length is counted as Masheev's server counts it.
@@ -68,7 +80,7 @@ func (o Offer) Review(request Request) (Review, error) {
 	if !slices.Contains(Lifetimes(), request.Days) {
 		return Review{}, model.Errorf(model.BadRequest, "a key lasts 1, 7 or 30 days, not %d", request.Days)
 	}
-	review := Review{Workspace: o.Workspace, Days: request.Days, Connection: model.Connection{
+	review := Review{Workspace: o.Workspace, Days: request.Days, replaces: request.Replaces, Connection: model.Connection{
 		Name: strings.TrimSpace(request.Name), Kind: model.AgentKey, Workspace: o.Workspace.ID, Role: o.Role,
 		Mode: model.ReadMode, Writes: unique(request.Writes),
 	}}
@@ -135,9 +147,9 @@ func (r Review) Sharing() string {
 		return "The agent that holds this key, and the provider of its model, receive what these operations return " +
 			"and handle it under their own policies. Your connectors' keys are not shared." + after
 	}
-	return "The agent's provider receives the data that the agent asks for. Its policy, not masheev.com/legal, " +
-		"says where that is processed, how long it is kept and if it trains a model. " +
-		"Your Masheev region stays the same." + after
+	return "The agent's provider receives the data that the agent asks for. Your Masheev region stays the same, " +
+		"but the provider's own policy says where it processes that data, how long it keeps it and whether it trains on it. " +
+		"Read it beside masheev.com/legal/privacy, /dpa and /sub-processors." + after
 }
 
 func set(ids []string) func(string) bool {

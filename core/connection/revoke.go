@@ -51,7 +51,7 @@ func (c *Connections) Revoke(ctx context.Context, w model.Workspace, connection 
 		remarks = append(remarks, "patchbay cannot check another client's token. The dashboard has the last word: "+keyPage)
 	case connection.Unlisted:
 		return remarks, model.Errorf(model.Forbidden, "patchbay dropped its copy of %s, but could not revoke the key, which may still work", connection.Name).
-			WithFix("revoke it where it was made: %s", keyPage)
+			WithFix("sign in with `patchbay workspace login` and revoke it then, or revoke it at %s", keyPage)
 	}
 	return remarks, nil
 }
@@ -83,8 +83,9 @@ func (c *Connections) revokeAtSource(ctx context.Context, w model.Workspace, con
 		}
 		return err
 	})
-	if model.Is(err, model.NotFound) { // it was listed, so it has gone meanwhile
-		return nil
+	if model.Is(err, model.NotFound) { // the server has no such route
+		overview, _ := c.Workspaces.Remembered()
+		return model.AsError(err).WithFix("revoke it in the dashboard: %s", overview.KeyPage(w))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
 	"patchbay/base/redact"
 	"patchbay/client/masheev"
@@ -17,6 +18,8 @@ import (
 
 // GuideTool is the tool beside the operations on a workspace's MCP endpoint.
 const GuideTool = "get_agent_guide"
+
+const workspaceField = "orgId"
 
 // AfterApproval describes the gate on an operation that is not available before approval.
 const AfterApproval = "It runs only once Masheev has approved the workspace."
@@ -32,6 +35,8 @@ type Operations interface {
 type Remote struct {
 	API   string
 	Token func(ctx context.Context) (string, error)
+	// Workspace, if set, is sent as the orgId of each input that names none.
+	Workspace string
 	// MCP, for an OAuth link, takes over when the API accepts its token for MCP alone.
 	MCP toolset.Source
 
@@ -127,6 +132,14 @@ func AnswerOf(result model.Result) json.RawMessage {
 func (r *Remote) Execute(ctx context.Context, call model.Call) (json.RawMessage, error) {
 	if mask := redact.FindMask(call.Args); mask != "" {
 		return nil, model.Errorf(model.Forbidden, "the input holds %s, which stands for a credential and is not its value", mask)
+	}
+	if r.Workspace != "" {
+		if len(call.Args) == 0 {
+			call.Args = json.RawMessage("{}")
+		}
+		if jsonrpc.IsObject(call.Args) && jsonrpc.Find(call.Args, workspaceField) == nil {
+			call.Args = jsonrpc.Set(call.Args, workspaceField, jsonrpc.Quote(r.Workspace))
+		}
 	}
 	operation, overMCP := r.find(call.Tool)
 	if !overMCP {

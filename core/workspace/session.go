@@ -169,8 +169,13 @@ func (w *Workspaces) Logout(ctx context.Context) (string, error) {
 	}); err != nil && !model.Is(err, model.NeedsLogin) {
 		return "", err
 	}
-	return outcome, cmp.Or(
-		w.keys.Put(ctx, map[string]string{sessionItem: ""}),
-		w.notebook.Update(ctx, func(notes *grants.Notes) { notes.Account, notes.Borrowed, notes.Workspaces = nil, false, nil }),
-	)
+	vaultErr := w.keys.Put(ctx, map[string]string{sessionItem: ""})
+	err = w.notebook.Update(ctx, func(notes *grants.Notes) {
+		before := overviewOf(*notes).Current()
+		notes.Account, notes.Borrowed, notes.Workspaces = nil, false, nil
+		if now := overviewOf(*notes).Current(); now.ID != before.ID {
+			outcome += " The workspace is now " + now.Slug + "."
+		}
+	})
+	return outcome, cmp.Or(vaultErr, err)
 }

@@ -73,6 +73,17 @@ func TestAKeyFromCreationToRevocation(t *testing.T) {
 	failed(t, h.Run("serve", "--connection", "my bot"), "no connection")
 }
 
+func TestAReplacementKeepsTheLifetimeAndNoWrite(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK(words("connections create ${BOT} --write notes.write_note --expires 1d --consent")...)
+	holds(t, h.Run(words("connections replace ${BOT} --consent")...).Stderr, "could also run notes.write_note", "in 1 day")
+	holds(t, h.OK("connections", "list"), "read only", "24 h left")
+	// An agent client would take this name for a variable.
+	holds(t, h.OK(words("connections config ${BOT} --stdio")...), `"con_`)
+	failed(t, h.Run(words("workspace exec notes.nothing")...), "has no operation", "workspace ops")
+}
+
 func TestTheAdapterWithNoKeyOffersTheGuideAndNoRole(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)

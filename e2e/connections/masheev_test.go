@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,30 +19,40 @@ import (
 )
 
 func TestEveryFlowUnderEachFault(t *testing.T) {
-	for _, flags := range []string{
-		"--rate-limit", "", "--alt-shapes", "--many-keys", "--many-keys --stock-list-cap", "--two-factor", "--no-password",
-		"--secure-cookies", "--access-ttl 2", "--lose-first-key", "--pending-approval", "--trusted-origin https://dashboard.example.test",
-	} {
-		t.Run(cmp.Or(flags, "no fault"), func(t *testing.T) {
-			t.Parallel()
-			p := newPeer(t, strings.Fields(flags)...)
-			p.login(owner)
-			holds(t, p.ok("", "workspace", "list"), "local", "acme", "owner", "globex", "admin", "initech", "member")
-			p.ok("", "workspace", "use", "acme")
-			issued := p.issuesAKey()
-			p.listsItsKeys(issued)
-			p.runsOperations(issued.Key)
-			p.servesTheAdapter(issued.Key)
-			p.importsAndRevokes(issued)
-			p.linksAndRevokes()
-			p.ok("", "workspace", "logout")
-			p.fails(words("connections list --workspace acme"), "not signed in", "workspace login")
-			for _, secret := range []string{password, issued.Key} {
-				if files := p.FilesHolding(secret); len(files) > 0 {
-					t.Errorf("a secret is in %v", files)
-				}
-			}
-		})
+	t.Parallel()
+	// This one mostly waits, so it runs beside the others without taking a turn from them.
+	var limited sync.WaitGroup
+	defer limited.Wait()
+	limited.Go(func() { t.Run("--rate-limit", func(t *testing.T) { newPeer(t, "--rate-limit").runsEveryFlow() }) })
+	t.Run("flags", func(t *testing.T) {
+		for _, flags := range []string{
+			"", "--alt-shapes", "--many-keys", "--many-keys --stock-list-cap", "--two-factor", "--no-password",
+			"--secure-cookies", "--access-ttl 2", "--lose-first-key", "--pending-approval", "--trusted-origin https://dashboard.example.test",
+		} {
+			t.Run(cmp.Or(flags, "none"), func(t *testing.T) {
+				t.Parallel()
+				newPeer(t, strings.Fields(flags)...).runsEveryFlow()
+			})
+		}
+	})
+}
+
+func (p *peer) runsEveryFlow() {
+	p.login(owner)
+	holds(p.t, p.ok("", "workspace", "list"), "local", "acme", "owner", "globex", "admin", "initech", "member")
+	p.ok("", "workspace", "use", "acme")
+	issued := p.issuesAKey()
+	p.listsItsKeys(issued)
+	p.runsOperations(issued.Key)
+	p.servesTheAdapter(issued.Key)
+	p.importsAndRevokes(issued)
+	p.linksAndRevokes()
+	holds(p.t, p.ok("", "workspace", "logout"), "now local")
+	p.fails(words("connections list --workspace acme"), "not signed in", "workspace login")
+	for _, secret := range []string{password, issued.Key} {
+		if files := p.FilesHolding(secret); len(files) > 0 {
+			p.t.Errorf("a secret is in %v", files)
+		}
 	}
 }
 
@@ -127,7 +138,7 @@ func (p *peer) importsAndRevokes(issued model.IssuedKey) {
 	var replaced model.IssuedKey
 	decode(p.t, p.ok("", words("connections replace mine --consent --json")...), &replaced)
 	p.isRefused(issued.Key)
-	if now := p.list("acme")[0]; now.ID != replaced.ID || now.Mode != model.ReadMode || now.SavedAs != imported.SavedAs {
+	if now := p.list("acme")[0]; now.ID != replaced.ID || now.Mode != model.ReadMode || now.SavedAs != imported.SavedAs || now.Connector != connector.ID {
 		p.t.Errorf("the replacement is %+v", now)
 	}
 	holds(p.t, p.run("", "connections", "revoke", "mine").Stderr, "Removed MASHEEV_TOKEN_MINE", "mcp rm masheev-mine")
@@ -205,7 +216,45 @@ func TestWhatCanGoWrong(t *testing.T) {
 		b.post("/api/auth/sign-out", "{}")
 		p.fails(words("workspace exec contacts.list --connection masheev"), "link has ended", "connections link")
 		p.fails(words("connections list --workspace acme"), "session has ended")
+		holds(t, p.run("", "workspace", "list").Stderr, "as last seen", "session has ended")
+		p.ok("", "workspace", "use", "acme")
+		term := p.Terminal(80, 24)
+		term.WaitFor("Connectors")
+		term.Press("3")
+		term.WaitFor("1 connection", "session has ended")
 		p.ok("", "connections", "revoke", "masheev")
+	})
+	t.Run("a call meant for one workspace never runs in another", func(t *testing.T) {
+		p := server.another(t)
+		p.login(owner)
+		p.browser(owner).link(words("for-acme"), "contacts.create")
+		create := `workspace exec contacts.create --input {"name":"Z"} --workspace `
+		p.fails(words(create+"globex"), "another workspace")
+		holds(t, p.ok("", words(create+"acme")...), "org_acme")
+		p.ok("", words("connections revoke for-acme")...)
+		p.Env["MASHEEV_API_TOKEN"] = p.ok("", words("connections create wide --workspace globex --write contacts.create --consent")...)
+		p.fails(words(create+"acme"), "another workspace")
+	})
+	t.Run("a saved key serves an agent client that has no variable", func(t *testing.T) {
+		p := server.another(t)
+		p.login(owner)
+		p.ok("", words("connections create kept --workspace globex --consent --save")...)
+		holds(t, p.run("", words("connections config kept")...).Stderr, "choose stdio")
+		var args []string
+		decode(t, gjson.Get(p.ok("", words("connections config kept --stdio")...), "mcpServers.masheev.args").Raw, &args)
+		p.ok("", "workspace", "logout")
+		holds(t, call(t, connect(t, p.Home, args...), "execute_operation", `{"operationId":"contacts.list"}`), "org_globex")
+	})
+	t.Run("a key revoked in the dashboard is forgotten, and a local one is pointed to", func(t *testing.T) {
+		p := server.another(t)
+		p.login(owner)
+		id := gjson.Get(p.ok("", words("connections create gone --workspace globex --consent --json")...), "id").Str
+		p.browser(owner).post("/api/auth/api-key/delete", `{"configId":"agent","keyId":"`+id+`"}`)
+		p.ok("", words("connections create gone --consent")...)
+		p.fails(words("connections revoke gone --workspace globex"), "--workspace local")
+		if files := p.FilesHolding(id); len(files) > 0 {
+			t.Errorf("the key is still noted in %v", files)
+		}
 	})
 	t.Run("another client's OAuth connection is revoked", func(t *testing.T) {
 		client, person := server.another(t), server.another(t)

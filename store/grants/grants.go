@@ -89,6 +89,9 @@ func CheckFree(others []model.Connection, name string, now time.Time) error {
 	return nil
 }
 
+// IsKey reports whether a token has the form of a local agent key.
+func IsKey(token string) bool { return strings.HasPrefix(token, keyPrefix) }
+
 // ByKey returns the grant of a key, or fs.ErrNotExist. The caller must not change it.
 func (s *Store) ByKey(key string) (*Grant, error) {
 	sum := hash(key)

@@ -100,7 +100,7 @@ func (s *keyStep) View(width, height int) string {
 		ui.Lines(
 			action("c", "copy it, also over SSH", s.copied, "sent to the clipboard"+theme.Muted.Render("; if your terminal denies that, show it with v")),
 			action("v", "show or hide it", false, ""),
-			action("s", "save it to the vault", one.SavedAs != "", "in the vault as "+theme.Strong.Render(one.SavedAs))),
+			action("s", "save it to the vault", one.SavedAs != "", "in the vault as "+theme.Strong.Render(one.SavedAs)+theme.Muted.Render(", which never shows it"))),
 		ui.Wrap(theme.Muted.Render("Leaving this screen drops the key for good. Never put it into a chat, a URL or a repository."), min(width, 80)),
 	), width, height)
 }

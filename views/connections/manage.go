@@ -2,13 +2,10 @@ package connections
 
 import (
 	"context"
-	"math"
-	"slices"
 	"strings"
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
-	"patchbay/core/connection"
 	"patchbay/views/flows"
 	"patchbay/views/nav"
 )
@@ -45,14 +42,13 @@ func (t *Tab) revokeNow(one model.Connection, done func(remarks []string)) {
 
 func (t *Tab) replace(old model.Connection) {
 	body := consequences(old) + "\n\nYou then review a new key of the same name, whose writes start unticked."
+	if old.Connector != "" {
+		body += " The connector " + old.Connector + " works again once you save that key to the vault."
+	}
 	t.Confirm("Replace "+old.Name+"?", body, "Revoke and go on", func() {
 		t.revokeNow(old, func([]string) {
 			t.Toast("Revoked the old key")
-			start := draft{workspace: t.workspace, role: old.Role, name: old.Name, earlier: old.Writes}
-			if days := int(math.Round(old.ExpiresAt.Sub(old.CreatedAt).Hours() / 24)); slices.Contains(connection.Lifetimes(), days) {
-				start.days = days
-			}
-			t.Push(newWizard(t, start).first)
+			t.Push(newWizard(t, draft{workspace: t.workspace, role: old.Role, name: old.Name, replaces: old}).first)
 		})
 	})
 }

@@ -44,7 +44,7 @@ type permissionsStep struct {
 func newPermissionsStep(w *wizard) *permissionsStep {
 	s := &permissionsStep{step: newStep(stepPermissions), wizard: w, usualReads: connection.IDs(w.offer.Reads)}
 	earlier := map[string]bool{}
-	for _, id := range w.earlier {
+	for _, id := range w.replaces.Writes {
 		earlier[id] = true
 	}
 	row := func(operation model.Operation) ui.Row {
@@ -220,7 +220,7 @@ func (s *permissionsStep) add(operation model.Operation) {
 
 func (s *permissionsStep) review() {
 	w := s.wizard
-	request := connection.Request{Name: w.name, Days: w.days}
+	request := connection.Request{Name: w.name, Days: w.days, Replaces: w.replaces}
 	if s.selecting {
 		request.Writes, request.Reads = s.writes, s.reads
 	}

@@ -176,7 +176,9 @@ func (s *permissionsStep) title(name string, list *checklist, width int) string 
 			name += theme.Muted.Render(" (may be partial)")
 		}
 	}
-	count += theme.Muted.Render(" " + strconv.Itoa(ticked) + " of " + strconv.Itoa(len(list.Items())) + " ticked")
+	if all := len(list.Items()); all > 0 {
+		count += theme.Muted.Render(" " + strconv.Itoa(ticked) + " of " + strconv.Itoa(all) + " ticked")
+	}
 	return ruled(style.Render(name), count, width)
 }
 

@@ -33,6 +33,7 @@ type Tab struct {
 	warnings  []string
 	// fresh keeps a Masheev list from being fetched again each time a dialog closes.
 	fresh, loading bool
+	sessionEnded   bool
 	targets        []target
 	width          int // as last drawn
 }
@@ -91,6 +92,14 @@ func (t *Tab) fetch() {
 			t.wanted = ""
 		}
 		t.list.Err, t.list.Empty, t.warnings, t.loading = err, t.whenEmpty(), listing.Warnings, false
+		t.sessionEnded = model.Is(err, model.NeedsLogin)
+		if err != nil && len(listing.Connections) > 0 {
+			warning := "Not listed: " + err.Error() + ". Only the connections that patchbay holds show."
+			if t.sessionEnded {
+				warning += " Sign in with s."
+			}
+			t.list.Err, t.warnings = nil, []string{warning}
+		}
 	})
 }
 
@@ -133,7 +142,7 @@ func (t *Tab) whenEmpty() string {
 // Keys implements nav.Screen.
 func (t *Tab) Keys() []ui.Key {
 	selected, _ := t.list.Selected()
-	local, signedIn := t.workspace.Local(), t.overview.Account != nil && !model.Is(t.list.Err, model.NeedsLogin)
+	local, signedIn := t.workspace.Local(), t.overview.Account != nil && !t.sessionEnded
 	account := ui.Bind("s", "sign in to Masheev", t.signIn)
 	if signedIn {
 		account = ui.Bind("s", "sign out of Masheev", t.signOut).Quiet()

@@ -47,7 +47,7 @@ type draft struct {
 	role      string
 	name      string
 	days      int
-	earlier   []string // the writes of the key that is being replaced
+	replaces  model.Connection
 }
 
 // place names the workspace, and the role in the local one.
@@ -69,7 +69,7 @@ type wizard struct {
 
 func newWizard(t *Tab, start draft) *wizard {
 	w := &wizard{draft: start, tab: t}
-	w.days = cmp.Or(w.days, connection.DefaultDays)
+	w.days = connection.LifetimeOf(w.replaces)
 	w.first = &workspaceStep{step: newStep(stepWorkspace), wizard: w}
 	w.first.list = ui.List[place]{Noun: "choice", Row: place.row, Detail: place.detail, Empty: ui.Sections(
 		theme.Strong.Render("There is nothing to issue a key for"), theme.Muted.Render("Add a role under Roles, or sign in to Masheev."))}
