@@ -3,6 +3,8 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -80,26 +82,53 @@ func (c *httpClient) latency(tool, arguments string, calls, size int) float64 {
 	return median(times)
 }
 
-// TestDirectHTTPServer is no test: run as a process of its own, it is an HTTP server that answers at once.
-func TestDirectHTTPServer(t *testing.T) {
-	address := os.Getenv(directAddress)
+const peerAddress = "BENCH_PEER_ADDRESS"
+
+// TestHTTPPeer is no test. Run as a process of its own, it is an HTTP server that answers at once,
+// or, given a stdio server's command, the floor of any gateway: it passes each body on unread.
+func TestHTTPPeer(t *testing.T) {
+	address := os.Getenv(peerAddress)
 	if address == "" {
 		t.Skip("BenchmarkDaemon runs this")
 	}
 	large := []byte(`{"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", 1<<20) + `"}]}}`)
+	answer := func(body []byte, send func([]byte)) {
+		if gjson.GetBytes(body, "params.name").Str == "big" {
+			send(large)
+		} else {
+			send([]byte(`{"result":{"content":[{"type":"text","text":"ok"}]}}`))
+		}
+	}
+	if flag.NArg() > 0 {
+		answer = relayTo(t, exec.Command(flag.Arg(0), flag.Args()[1:]...))
+	}
 	t.Fatal(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		answer := []byte(`{"result":{"content":[{"type":"text","text":"ok"}]}}`)
-		if gjson.GetBytes(body, "params.name").Str == "big" {
-			answer = large
-		}
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("Content-Length", fmt.Sprint(len(answer)))
-		_, _ = w.Write(answer)
+		answer(body, func(line []byte) {
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Content-Length", fmt.Sprint(len(line)))
+			_, _ = w.Write(line)
+		})
 	})))
 }
 
-const directAddress = "BENCH_DIRECT_ADDRESS"
+func relayTo(t *testing.T, server *exec.Cmd) func(body []byte, send func([]byte)) {
+	in, inErr := server.StdinPipe()
+	out, outErr := server.StdoutPipe()
+	if err := errors.Join(inErr, outErr, server.Start()); err != nil {
+		t.Fatal(err)
+	}
+	var turn sync.Mutex
+	lines := bufio.NewReaderSize(out, 4<<20)
+	return func(body []byte, send func([]byte)) {
+		turn.Lock()
+		defer turn.Unlock()
+		if _, _ = in.Write(append(body, '\n')); bytes.Contains(body, []byte(`"id"`)) {
+			line, _ := lines.ReadSlice('\n')
+			send(line)
+		}
+	}
+}
 
 func freeAddress(b *testing.B) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -119,20 +148,23 @@ func (h *bench) httpContenders() []httpContender {
 			process.Wait()
 		})
 	}
-	direct := httpContender{name: "direct", address: freeAddress(h.b), path: "/"}
-	h.Env[directAddress] = direct.address
-	serve(h.Program(os.Args[0], "-test.run=^TestDirectHTTPServer$"))
+	peer := func(name string, args ...string) httpContender {
+		h.Env[peerAddress] = freeAddress(h.b)
+		serve(h.Program(os.Args[0], append([]string{"-test.run=^TestHTTPPeer$"}, args...)...))
+		return httpContender{name: name, address: h.Env[peerAddress], path: "/"}
+	}
+	direct, floor := peer("direct"), peer("bare relay", append([]string{h.server.Command}, h.server.Args...)...)
 
 	key := strings.TrimSpace(h.OK("connections", "create", "bench", "--role", "bench", "--consent"))
 	ours := httpContender{"patchbay", freeAddress(h.b), "/api/agents/mcp", "Authorization: Bearer " + key + "\r\n", "s0__"}
 	serve(h.Command("daemon", "--listen", ours.address))
 	mcpmu, found := rival(h.b, "mcpmu")
 	if !found {
-		return []httpContender{direct, ours}
+		return []httpContender{direct, floor, ours}
 	}
 	theirs := httpContender{name: "mcpmu", address: freeAddress(h.b), path: "/mcp", prefix: "s0."}
 	serve(h.Program(mcpmu, "serve", "--config", h.config("mcpmu", mcpmuConfig), "--log-level", "error", "--http", "--addr", theirs.address))
-	return []httpContender{direct, ours, theirs}
+	return []httpContender{direct, floor, ours, theirs}
 }
 
 // rate is thousands of calls a second, from clients that each wait for their answers.
