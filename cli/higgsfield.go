@@ -49,7 +49,7 @@ func newHiggsfieldGenerateCmd(e *env) *cobra.Command {
 				return usagef("--input %w", err).WithFix(`write it as --input '{"prompt": "a fox"}', or as name=value`)
 			}
 			if object, err = schema.Parse([]byte(`{"type":"object"}`)).Assign(object, args[1:]); err != nil {
-				return err
+				return usagef("%w", err).WithFix(`write each as name=value, and the prompt as --prompt "a red fox"`)
 			}
 			if prompt != "" {
 				object = jsonrpc.Set(object, "prompt", model.JSON(prompt))
@@ -124,7 +124,7 @@ func (e *env) callHiggsfield(ctx context.Context, tool string, args json.RawMess
 func newHiggsfieldLoginCmd(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "login",
-		Short: "Log in to a Higgsfield account, through Higgsfield's own CLI",
+		Short: "Sign in to a Higgsfield account, through Higgsfield's own CLI",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o, err := e.openOrg(cmd.Context())
 			if err != nil {

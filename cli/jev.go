@@ -5,10 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
-	"patchbay/base/plain"
 	"patchbay/base/schema"
-	"patchbay/base/web"
 	"patchbay/core/reason"
 )
-
-const maxTextInput = 16 << 20
 
 func init() {
 	register("", func(*env) *cobra.Command {
@@ -37,42 +31,6 @@ func (e *env) openModels(ctx context.Context) (*reason.Models, error) {
 		return nil, err
 	}
 	return reason.Open(o)
-}
-
-// readText reads a file, or stdin for "-". It gives up on ctrl+c, which a read from a terminal would outlast.
-func (e *env) readText(ctx context.Context, path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	from := io.NopCloser(e.stdin)
-	if path != "-" {
-		var err error
-		if from, err = os.Open(path); err != nil {
-			return "", err
-		}
-	}
-	defer from.Close()
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = web.ReadBody(from, maxTextInput)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return strings.TrimSpace(strings.ReplaceAll(string(plain.Decode(data)), "\r\n", "\n")), err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
-// textOrStdin is the text as it was typed, or stdin when it is "-", or is absent beside a pipe.
-func (e *env) textOrStdin(ctx context.Context, text string) (string, error) {
-	if text == "-" || text == "" && !isTerminal(e.stdin) {
-		return e.readText(ctx, "-")
-	}
-	return text, nil
 }
 
 func newJevAskCmd(e *env) *cobra.Command {
@@ -283,9 +241,6 @@ func newJevCheckCmd(e *env) *cobra.Command {
 }
 
 func (e *env) runCheck(ctx context.Context, check reason.Check) error {
-	if check.Output+check.Diff == "" {
-		return usagef("there is nothing to check: the output and the diff are empty")
-	}
 	models, err := e.openModels(ctx)
 	if err != nil {
 		return err

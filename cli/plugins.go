@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -57,34 +59,74 @@ func (e *env) checkPlugins(ctx context.Context) ([]model.Plugin, error) {
 
 // pluginText makes every text plain, since with --daemon they come from another machine.
 func pluginText(p model.Plugin) string {
-	var text strings.Builder
-	checks := func(indent string, checks []model.PluginCheck) {
-		for _, check := range checks {
-			mark, detail := theme.Bad.Render("no"), ""
-			if check.OK {
-				mark = theme.Good.Render("ok")
-			}
-			if check.Detail != "" {
-				detail = theme.Muted.Render(" (" + plain.Line(check.Detail) + ")")
-			}
-			fmt.Fprintf(&text, "%s%s  %s%s\n", indent, mark, plain.Line(check.Label), detail)
-		}
-	}
-	fmt.Fprintf(&text, "%s  %s  %s\n", ui.Pad(theme.Strong.Render(plain.Line(p.ID)), 10), ui.Pad(plugins.StatusWord(p.Status), 7), plain.Line(p.Name))
+	text := fmt.Sprintf("%s  %s  %s\n", ui.Pad(theme.Strong.Render(plain.Line(p.ID)), 10), ui.Pad(plugins.StatusWord(p.Status), 7), plain.Line(p.Name))
 	if p.Mode == nil {
-		checks("  ", p.Checks)
-		return text.String()
+		return text + stateText("  ", p.ID, p.PluginState)
 	}
-	fmt.Fprintf(&text, "  %s\n", plain.Line(p.Mode.String()))
+	text += "  " + plain.Line(p.Mode.String()) + "\n"
 	for _, mode := range p.Modes {
 		active := ""
 		if mode.Active {
 			active = " active"
 		}
-		fmt.Fprintf(&text, "  [%s]%s %s\n", plain.Line(mode.ID), active, plugins.StatusWord(mode.Status))
-		checks("    ", mode.Checks)
+		text += fmt.Sprintf("  [%s]%s %s\n", plain.Line(mode.ID), active, plugins.StatusWord(mode.Status)) + stateText("    ", p.ID, mode.PluginState)
+	}
+	return text
+}
+
+func stateText(indent, pluginID string, state model.PluginState) string {
+	var text strings.Builder
+	for _, check := range state.Checks {
+		mark, detail := theme.Bad.Render("no"), ""
+		if check.OK {
+			mark = theme.Good.Render("ok")
+		}
+		if check.Detail != "" {
+			detail = theme.Muted.Render(" (" + plain.Line(check.Detail) + ")")
+		}
+		fmt.Fprintf(&text, "%s%s  %s%s\n", indent, mark, plain.Line(check.Label), detail)
+	}
+	var more []string
+	if state.Status != model.PluginReady {
+		more = setUpSteps(pluginID, state)
+	}
+	if brings := broughtNames(state.Brings); len(brings) > 0 {
+		more = append(more, "Brings: "+strings.Join(brings, ", "))
+	}
+	for _, line := range more {
+		fmt.Fprintf(&text, "%s    %s\n", indent, theme.Muted.Render(plain.Line(line)))
 	}
 	return text.String()
+}
+
+// setUpSteps gives a card's actions as addresses and commands.
+func setUpSteps(pluginID string, state model.PluginState) (steps []string) {
+	for _, action := range state.Actions {
+		switch action.ID {
+		case "docs", "open":
+		case integration.ActionLogin:
+			steps = append(steps, action.Label+": patchbay higgsfield login")
+		default:
+			steps = append(steps, action.Label+": "+cmp.Or(action.Command, action.Href, "patchbay plugins "+pluginID+" "+action.ID))
+		}
+	}
+	if len(state.Keys) > 0 && !slices.ContainsFunc(state.Keys, func(key model.KeyPresence) bool { return key.Present }) {
+		steps = append(steps, "Save the key: patchbay keys set "+state.Keys[0].Name)
+	}
+	return steps
+}
+
+func broughtNames(brings model.Brings) (names []string) {
+	for _, id := range brings.Connectors {
+		names = append(names, id+" connector")
+	}
+	for _, id := range brings.Skills {
+		names = append(names, id+" skill")
+	}
+	if len(brings.Tools) > 0 {
+		names = append(names, plain.Count(len(brings.Tools), "API tool"))
+	}
+	return names
 }
 
 func newHiggsfieldModeCmd(e *env) *cobra.Command {
@@ -119,7 +161,7 @@ func (e *env) printHiggsfieldMode(ctx context.Context, board *integration.Board)
 	case state.Mode == plugin.ModeAPI:
 		e.note("nothing can generate yet: save a key with `patchbay keys set %s`", plugin.APIKey)
 	default:
-		e.note("nothing can generate yet: log in with `patchbay higgsfield login`")
+		e.note("nothing can generate yet: sign in with `patchbay higgsfield login`")
 	}
 	return err
 }

@@ -34,7 +34,7 @@ func newRunCmd(e *env) *cobra.Command {
   patchbay run --autoroute - < task.md`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if options.MaxSteps < 0 {
+			if cmd.Flags().Changed("max-steps") && options.MaxSteps <= 0 {
 				return usagef("--max-steps must be above 0")
 			}
 			if options.Task, err = e.textOrStdin(cmd.Context(), strings.Join(args, " ")); err != nil {
@@ -68,7 +68,7 @@ func (e *env) runTask(ctx context.Context, options run.Options, verbose bool) er
 	options.Serve = func(ctx context.Context, source toolset.Source, in io.Reader, out io.Writer) error {
 		return mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: source}).ServeStdio(ctx, in, out)
 	}
-	watch := run.Watcher{Note: show.note, Text: show.text, Call: show.toolCall}
+	watch := run.Watcher{Note: show.note, Text: show.text, Retract: show.retract, Call: show.toolCall}
 	if verbose {
 		watch.Log = show.note
 	}
@@ -86,7 +86,9 @@ func (e *env) runTask(ctx context.Context, options run.Options, verbose bool) er
 // taskDisplay puts a task's text on stdout as it comes, between its cards. All else goes to stderr.
 type taskDisplay struct {
 	*live
-	midLine bool // guarded by aside
+	// Both are guarded by aside.
+	midLine  bool // stdout's last line has no end yet
+	unbroken bool // and no note has broken it on the screen
 }
 
 func (d *taskDisplay) text(piece string) {
@@ -96,19 +98,33 @@ func (d *taskDisplay) text(piece string) {
 	d.aside(func() {
 		_, _ = io.WriteString(d.e.stdout, piece)
 		d.midLine = !strings.HasSuffix(piece, "\n")
+		d.unbroken = d.midLine
 	})
+}
+
+// retract cannot take printed text back, so it says which text counts.
+func (d *taskDisplay) retract() {
+	if !d.e.json {
+		d.aside(d.endLine)
+		d.note("the model began its answer anew: disregard the unfinished text above")
+	}
 }
 
 func (d *taskDisplay) endLine() {
 	if d.midLine {
 		d.e.print("")
 	}
-	d.midLine = false
+	d.midLine, d.unbroken = false, false
 }
 
 func (d *taskDisplay) note(text string) {
 	d.aside(func() {
-		d.endLine()
+		if d.on() {
+			d.endLine()
+		} else if d.unbroken { // a piped answer may go on, and gets no line break of ours
+			d.unbroken = false
+			d.e.note("")
+		}
 		_, _ = lipgloss.Fprintln(d.e.stderr, theme.Muted.Render(plain.Text(text)))
 	})
 }

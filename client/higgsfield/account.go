@@ -45,7 +45,7 @@ func Account(ctx context.Context) (model.HiggsfieldAccount, error) {
 	}
 	status := gjson.Parse(out[max(strings.Index(out, "{"), 0):])
 	if status.Get("email").Str == "" {
-		return model.HiggsfieldAccount{}, errors.New("not logged in")
+		return model.HiggsfieldAccount{}, errors.New("not signed in")
 	}
 	return model.HiggsfieldAccount{
 		Email: status.Get("email").Str, Plan: status.Get("subscription_plan_type").Str, Credits: status.Get("credits").Float(),
@@ -144,7 +144,7 @@ func Login(ctx context.Context, onLine func(string)) error {
 	}
 	streams.Wait()
 	if err := login.Wait(); err != nil {
-		return model.Errorf(model.Unauthorized, "the Higgsfield login failed: %w", cmp.Or(ctx.Err(), failure(output.String(), err)))
+		return model.Errorf(model.Unauthorized, "could not sign in to Higgsfield: %w", cmp.Or(ctx.Err(), failure(output.String(), err)))
 	}
 	return nil
 }

@@ -90,6 +90,9 @@ func flaw(q model.Question) string {
 		if n := len(criteria.Map()); n < 2 || n > 255 {
 			return "a choice needs 2 to 255 different labels"
 		}
+		if _, blank := criteria.Map()[""]; blank {
+			return "one of the labels is empty"
+		}
 	case model.Score:
 		if n := len(criteria.Array()); n < 2 || n > 10 {
 			return "a score needs 2 to 10 levels, from lowest to highest"

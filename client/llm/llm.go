@@ -207,7 +207,8 @@ func (e Endpoint) refusal(reply web.Reply) error {
 	case reply.Transient():
 		return transient{model.Errorf(model.Unreachable, "%s failed (%s)", e.Ref, text).WithFix("run it again later, or choose another --model"), reply}
 	}
-	return model.Errorf(model.BadRequest, "%s refused the request (%s)", e.Ref, text)
+	return model.Errorf(model.BadRequest, "%s refused the request (%s)", e.Ref, text).
+		WithFix("check that the model can call tools; if the request is too large, give the role fewer tools with `patchbay mcp allow`")
 }
 
 func (e Endpoint) problem(reply web.Reply) string {

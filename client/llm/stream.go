@@ -3,7 +3,6 @@ package llm
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"io"
 	"strings"
 
@@ -59,7 +58,7 @@ func (t *turn) readStream(body io.Reader) (Reply, error) {
 // readWhole reads the answer of a server that does not stream.
 func (t *turn) readWhole(body io.Reader) (Reply, error) {
 	data, err := web.ReadBody(body, maxTurnBytes)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if err != nil && !model.Is(err, model.TooLarge) {
 		return Reply{}, t.cut()
 	}
 	if err = cmp.Or(err, t.add(data, "message")); err != nil {
@@ -91,7 +90,7 @@ func (t *turn) add(data []byte, part string) error {
 	t.finish = cmp.Or(choice.Get("finish_reason").Str, t.finish)
 	news := choice.Get(part)
 	t.reasoning.WriteString(news.Get("reasoning_content").Str)
-	if text := news.Get("content").Str + news.Get("refusal").Str; text != "" {
+	if text := contentText(news.Get("content")) + news.Get("refusal").Str; text != "" {
 		t.text.WriteString(text)
 		if t.onText != nil {
 			t.onText(text)
@@ -110,6 +109,18 @@ func (t *turn) add(data []byte, part string) error {
 		}
 	}
 	return nil
+}
+
+// contentText also reads a list of parts, which some hosts send beside a model's thinking.
+func contentText(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.Str
+	}
+	var text strings.Builder
+	for _, part := range content.Array() {
+		text.WriteString(part.Get("text").Str)
+	}
+	return text.String()
 }
 
 // callFor finds the call that a piece continues. Some servers give every call index 0, so a new id starts a new one.

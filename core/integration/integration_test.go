@@ -210,6 +210,9 @@ func TestHiggsfieldModes(t *testing.T) {
 func TestLogin(t *testing.T) {
 	r := newRig(t, loggedOut)
 	r.want("false Logged in (No workspace selected)")
+	if calls := r.servers[higgsfieldKey].Calls(""); len(calls) > 0 {
+		t.Errorf("with no login, Higgsfield got %v", calls)
+	}
 	r.write(filepath.Join(r.home, "higgsfield"), "#!/bin/sh\n"+`[ "$2" = login ] && echo "Open https://login.example/x?s=1 now" >&2 && exit`+"\n"+loggedIn)
 	started, err := r.StartLogin(t.Context())
 	if err != nil || !started.Started || started.URL != "https://login.example/x?s=1" {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"patchbay/base/model"
 	"patchbay/base/proc"
@@ -122,7 +125,8 @@ func tryLogin(ctx context.Context, report func(finding)) {
 		return
 	}
 	f := finding{verdict: passed, account: &account}
-	f.detail = strings.ReplaceAll(fmt.Sprintf("%s · %s · %g credits", account.Email, account.Plan, account.Credits), " ·  · ", " · ")
+	facts := []string{account.Email, account.Plan, humanize.Commaf(account.Credits) + " credits"}
+	f.detail = strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
 	report(f)
 	f.reach = higgsfield.ProbeMCP(ctx)
 	f.lasting = f.reach != model.ReachUnauthorized

@@ -42,6 +42,9 @@ func contentTypeOf(name string) string {
 
 // readMedia applies the upload rules both to the path as given and to where its symlinks lead.
 func (h Higgsfield) readMedia(given string) (media, error) {
+	if strings.TrimSpace(given) == "" {
+		return media{}, model.Errorf(model.BadRequest, "path is empty").WithFix("name a file under attachments/ or outputs/")
+	}
 	dir, err := filepath.Abs(h.Dir)
 	if err != nil {
 		return media{}, err
@@ -133,6 +136,8 @@ func readWithin(dir, relative string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, model.Errorf(model.BadRequest, "%s is not a regular file", relative)
+	case info.Size() == 0:
+		return nil, model.Errorf(model.BadRequest, "%s is empty", relative)
 	case info.Size() > maxUploadBytes:
 		return nil, model.Errorf(model.TooLarge, "%s is larger than the limit of 50 MB", relative)
 	}

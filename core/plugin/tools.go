@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"patchbay/base/model"
 	"patchbay/client/higgsfield"
@@ -10,7 +11,7 @@ import (
 	"patchbay/core/toolset"
 )
 
-// The tools' names, which are the same wherever they are offered.
+// The names of the tools that patchbay itself runs.
 const (
 	GenerateTool      = "higgsfield_api_generate"
 	StatusTool        = "higgsfield_api_status"
@@ -18,6 +19,11 @@ const (
 	UploadTool        = "higgsfield_api_upload"
 	AccountUploadTool = "higgsfield_upload"
 )
+
+// IsOwnTool reports whether name is one of them.
+func IsOwnTool(name string) bool {
+	return slices.Contains([]string{GenerateTool, StatusTool, CancelTool, UploadTool, AccountUploadTool}, name)
+}
 
 const (
 	generateSchema = `{"type":"object","required":["model_path","input"],"properties":{
@@ -101,12 +107,19 @@ func (h Higgsfield) apiFor(ctx context.Context, in requestInput) (higgsfield.API
 	return h.api(ctx)
 }
 
+func unknownRequest(id string, err error) error {
+	return model.Errorf(model.BadRequest, "this Higgsfield account has no request %s (%w)", id, err).WithFix("check the id; `patchbay activity` lists those submitted here")
+}
+
 func (h Higgsfield) status(ctx context.Context, in requestInput, _ model.Caller) (model.Result, error) {
 	api, err := h.apiFor(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	job, err := api.Status(ctx, in.RequestID)
+	if higgsfield.StatusOf(err) == http.StatusNotFound {
+		return nil, unknownRequest(in.RequestID, err)
+	}
 	if err != nil {
 		return nil, explain("read request "+in.RequestID, err)
 	}
@@ -128,6 +141,8 @@ func (h Higgsfield) cancel(ctx context.Context, in requestInput, _ model.Caller)
 		outcome.Canceled = true
 	case higgsfield.StatusOf(err) == 0 || higgsfield.StatusOf(err) == http.StatusUnauthorized:
 		return nil, explain("cancel request "+in.RequestID+", which may run on and be billed", err)
+	case higgsfield.StatusOf(err) == http.StatusNotFound:
+		outcome.Detail = unknownRequest(in.RequestID, err).Error()
 	default:
 		outcome.Detail = cancelRefused(err)
 	}

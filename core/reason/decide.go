@@ -74,6 +74,9 @@ func (m *Models) Decide(ctx context.Context, question, input string, options []s
 	if len(slices.Compact(slices.Sorted(slices.Values(options)))) < 2 {
 		return Decided{}, model.Errorf(model.Usage, "a decision needs at least two different options")
 	}
+	if blank(question) || slices.ContainsFunc(options, blank) {
+		return Decided{}, model.Errorf(model.Usage, "the question or one of the options is empty")
+	}
 	var d Decided
 	var err error
 	if ref := m.DecidingLLM(); ref != "" {
@@ -105,6 +108,8 @@ func (m *Models) Decide(ctx context.Context, question, input string, options []s
 	return d, nil
 }
 
+func blank(text string) bool { return strings.TrimSpace(text) == "" }
+
 // Check is work to hold against a specification.
 type Check struct {
 	Spec, Output, Diff string
@@ -126,6 +131,10 @@ func (m *Models) Check(ctx context.Context, check Check) (Checked, error) {
 	c := Checked{Threshold: check.Threshold}
 	question := model.Question{Type: check.Kind, Instructions: "The output and the diff meet the spec"}
 	switch {
+	case blank(check.Spec):
+		return c, model.Errorf(model.Usage, "the spec is empty, so anything would meet it")
+	case blank(check.Output + check.Diff):
+		return c, model.Errorf(model.Usage, "there is nothing to check: the output and the diff are empty")
 	case !(check.Threshold > 0 && check.Threshold <= 1):
 		return c, model.Errorf(model.Usage, "the threshold must be above 0 and at most 1")
 	case check.Kind == model.Score:

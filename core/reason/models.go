@@ -52,7 +52,7 @@ func Open(o *org.Org) (*Models, error) {
 func (m *Models) Endpoint(ctx context.Context, ref string) (llm.Endpoint, error) {
 	id, name, _ := strings.Cut(ref, "/")
 	if id == "" || name == "" {
-		return llm.Endpoint{}, model.Errorf(model.BadRequest, "the model %q names no provider", ref).
+		return llm.Endpoint{}, model.Errorf(model.BadRequest, "the model %q needs both a provider and a name", ref).
 			WithFix("write it as provider/model, such as ollama/qwen3 or openai/gpt-5")
 	}
 	known := map[string]model.Provider{}
@@ -61,9 +61,15 @@ func (m *Models) Endpoint(ctx context.Context, ref string) (llm.Endpoint, error)
 	}
 	usual, own := known[id], m.Providers[id]
 	endpoint := llm.Endpoint{Ref: ref, Model: name, BaseURL: cmp.Or(own.BaseURL, usual.BaseURL), KeyName: cmp.Or(own.APIKeyEnv, usual.Key), Clock: m.clock}
+	if endpoint.BaseURL == "" {
+		ids := slices.AppendSeq(slices.Collect(maps.Keys(known)), maps.Keys(m.Providers))
+		slices.Sort(ids)
+		return llm.Endpoint{}, model.Errorf(model.BadRequest, "no address is known for the provider %q", id).
+			WithFix("set providers.%s.base_url in %s, or use one of: %s", id, m.File, strings.Join(slices.Compact(ids), ", "))
+	}
 	if _, err := web.Parse(endpoint.BaseURL); err != nil {
 		return llm.Endpoint{}, model.Errorf(model.BadRequest, "the provider %q has no http:// or https:// address", id).
-			WithFix("set providers.%s.base_url in %s, or use one of: %s", id, m.File, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			WithFix("correct providers.%s.base_url in %s", id, m.File)
 	}
 	// A known provider that was moved, as to a local proxy, may do without its usual key.
 	if endpoint.KeyName == "" || own.BaseURL != "" && own.APIKeyEnv == "" && !m.keys.Present(endpoint.KeyName) {

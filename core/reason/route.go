@@ -93,6 +93,9 @@ func (m *Models) Narrow(ctx context.Context, task string, candidates map[string]
 	}
 	request, _ := plain.Head(task, 20_000)
 	reply, err := m.askBriefly(ctx, request, questions)
+	if err == nil && len(reply.Answers) == 0 { // a failure, and no verdict that nothing is needed
+		err = unanswered(reply, questions)
+	}
 	if err != nil {
 		return Narrowed{}, reply.Cost, err
 	}

@@ -37,6 +37,7 @@ type claude struct {
 	serve    Serve
 	watch    Watcher
 	outcome  *Outcome
+	cards    *cards
 }
 
 func findClaude() (string, error) {
@@ -100,14 +101,14 @@ func (c claude) run(ctx context.Context, system, request string) error {
 		stderr <- head
 	}()
 
-	events := transcript{claude: c, open: map[string]func(model.Result, error){}}
+	events := transcript{claude: c, text: telling{watch: c.watch}, open: map[string]func(model.Result, error){}}
 	err = events.read(jsonrpc.NewLineReader(process.Stdout, model.MaxMessageBytes))
 	_ = process.Stdout.Close()
 	stop()
 	process.Stop()
 	if errors.Is(err, io.EOF) && ctx.Err() == nil {
 		early := model.Errorf(model.StartFailed, "claude ended before the task did (%s)", proc.ExitText(process.Wait())).
-			WithFix("run `claude` by itself, to see that it starts and is logged in")
+			WithFix("run `claude` by itself, to see that it starts and is signed in")
 		early.Stderr = strings.TrimSpace(plain.Text(string(<-stderr)))
 		return early
 	}
@@ -143,7 +144,7 @@ func (c claude) prepare(ctx context.Context, sockets *sync.WaitGroup, private, s
 	var allowed []string
 	for _, id := range c.task.ConnectorIDs() {
 		socket := filepath.Join(private, strconv.Itoa(len(entries)))
-		if err := offer(ctx, sockets, socket, c.task.Connector(id), c.serve); err != nil {
+		if err := offer(ctx, sockets, socket, reporting{c.task.Connector(id), toolset.ForModel.Prefix(id), c.cards}, c.serve); err != nil {
 			return nil, err
 		}
 		entries[id] = entry{"stdio", self, []string{"serve", "--connector", id, "--attach", socket}}

@@ -38,14 +38,7 @@ func (d direct) run(ctx context.Context, system, task string) error {
 		messages = append([]llm.Message{{Role: "system", Content: system}}, messages...)
 	}
 	for malformed := 0; ; {
-		// A server may have changed its tools since the last step.
-		tools, err := d.tools.Tools(ctx)
-		if err != nil {
-			return err
-		}
-		reply, err := d.endpoint.Chat(ctx, llm.Request{Messages: messages, Tools: tools, OnText: d.watch.Text, OnRetry: func(why error, pause time.Duration) {
-			d.watch.Note(fmt.Sprintf("%v; asking again in %s", why, plain.Duration(pause)))
-		}})
+		reply, err := d.ask(ctx, messages)
 		if err != nil {
 			return err
 		}
@@ -68,6 +61,23 @@ func (d direct) run(ctx context.Context, system, task string) error {
 		}
 		messages = append(append(messages, reply.Message), results...)
 	}
+}
+
+func (d direct) ask(ctx context.Context, messages []llm.Message) (llm.Reply, error) {
+	// A server may have changed its tools since the last step.
+	tools, err := d.tools.Tools(ctx)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	text := telling{watch: d.watch}
+	reply, err := d.endpoint.Chat(ctx, llm.Request{Messages: messages, Tools: tools, OnText: text.add, OnRetry: func(why error, pause time.Duration) {
+		text.restart()
+		d.watch.Note(fmt.Sprintf("%v; asking again in %s", why, plain.Duration(pause)))
+	}})
+	if err == nil {
+		text.end()
+	}
+	return reply, err
 }
 
 func (d direct) finish(reply llm.Reply) error {

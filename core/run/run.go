@@ -45,6 +45,8 @@ type Watcher struct {
 	Note func(text string)
 	Log  func(line string) // the servers' stderr
 	Text func(piece string)
+	// Retract says that the text since the last call is void: a retry has brought another.
+	Retract func()
 	// Call shows one tool call around run, which it must call once.
 	Call func(tool string, args json.RawMessage, run func(model.Caller) (model.Result, error)) (model.Result, error)
 }
@@ -125,11 +127,11 @@ func (r *runner) run(ctx context.Context) (err error) {
 
 	if engine.runtime == Direct {
 		steps := cmp.Or(r.options.MaxSteps, r.role.MaxSteps, defaultSteps)
-		return direct{engine.endpoint, tools.Source(toolset.ForModel), steps, r.watch, &r.outcome}.run(ctx, system, r.options.Task)
+		return direct{engine.endpoint, prefixed{tools.Source(toolset.ForModel)}, steps, r.watch, &r.outcome}.run(ctx, system, r.options.Task)
 	}
 	return claude{
 		program: engine.program, model: engine.claudeModel, dir: r.options.Dir, maxTurns: cmp.Or(r.options.MaxSteps, r.role.MaxTurns, defaultTurns),
-		task: tools, serve: r.options.Serve, watch: r.watch, outcome: &r.outcome,
+		task: tools, serve: r.options.Serve, watch: r.watch, outcome: &r.outcome, cards: &cards{},
 	}.run(ctx, system, r.options.Task)
 }
 

@@ -16,8 +16,8 @@ import (
 // transcript follows Claude Code's stream-json output.
 type transcript struct {
 	claude
-	open     map[string]func(model.Result, error) // ends the card of each running call, by its id
-	streamed bool                                 // the current message's text has come in pieces
+	open map[string]func(model.Result, error) // ends the card of each running call, by its id
+	text telling
 }
 
 // read returns when the task has ended, or with io.EOF if the output does first.
@@ -38,10 +38,10 @@ func (t *transcript) read(lines *jsonrpc.LineReader) error {
 				return err
 			}
 		case "stream_event":
-			if text := event.Get("event.delta.text").Str; text != "" {
-				t.streamed = true
-				t.watch.Text(text)
+			if event.Get("event.type").Str == "message_start" {
+				t.text.restart()
 			}
+			t.text.add(event.Get("event.delta.text").Str)
 		case "assistant", "user":
 			for _, block := range event.Get("message.content").Array() {
 				t.block(block, event)
@@ -73,12 +73,16 @@ func (t *transcript) block(block, event gjson.Result) {
 	switch block.Get("type").Str {
 	case "text":
 		// A failure comes as a message too, and again as the result.
-		if !t.streamed && event.Get("type").Str == "assistant" && !event.Get("error").Exists() {
-			t.watch.Text(block.Get("text").Str)
+		if event.Get("type").Str == "assistant" && !event.Get("error").Exists() && event.Get("parent_tool_use_id").Str == "" {
+			// The whole text follows its pieces, or takes their place after a cut stream.
+			t.text.restart()
+			t.text.add(block.Get("text").Str)
+			t.text.end()
 		}
-		t.streamed = false
 	case "tool_use":
 		if id := block.Get("id").Str; t.open[id] == nil {
+			t.text.restart()
+			t.text.end()
 			t.open[id] = t.begin(block.Get("name").Str, []byte(block.Get("input").Raw))
 		}
 	case "tool_result":
@@ -105,7 +109,9 @@ func (t *transcript) begin(tool string, args []byte) (end func(model.Result, err
 	shown, ended, gone := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(gone)
-		_, _ = t.watch.Call(tool, args, func(model.Caller) (model.Result, error) {
+		_, _ = t.watch.Call(tool, args, func(card model.Caller) (model.Result, error) {
+			t.cards.set(tool, args, card.OnProgress)
+			defer t.cards.set(tool, args, nil)
 			close(shown)
 			<-ended
 			return result, err
@@ -132,7 +138,7 @@ func (t *transcript) result(event gjson.Result) error {
 		return stepLimit(t.maxTurns, "max_turns")
 	case event.Get("is_error").Bool() || strings.HasPrefix(subtype, "error"):
 		return model.Errorf(model.Unreachable, "Claude Code failed: %s", plain.Excerpt(cmp.Or(text, event.Get("errors.0").Str, subtype), 400)).
-			WithFix("run `claude` by itself, to see that it is logged in and reaches its model")
+			WithFix("run `claude` by itself, to see that it is signed in and reaches its model")
 	}
 	t.outcome.Text = text
 	return nil

@@ -17,6 +17,7 @@ func TestPluginsCommand(t *testing.T) {
 	h.Env["PATCHBAY_TELEGRAM_TOKEN"] = services.TelegramToken
 	h.want(h.Run("plugins"), 0, "higgsfield  ready    Higgsfield\n  mode auto → api\n  [account] off\n",
 		"  [api] active ready\n    ok  API key saved\n    ok  API key valid (accepted)\n", "ok  Bot token (PATCHBAY_TELEGRAM_TOKEN) (not checked)")
+	h.want(h.Run("plugins"), 0, "Log in: patchbay higgsfield login", "patchbay keys set TYPESAFE_API_KEY", "Brings: github connector")
 	var all []model.Plugin
 	if h.JSON(&all, "plugins"); len(all) != 4 || len(all[0].Brings.Tools) != 4 || all[3].Status != model.PluginOff {
 		t.Errorf("got %+v", all)
@@ -75,4 +76,7 @@ func TestJevCommands(t *testing.T) {
 	h.want(h.Run("jev", "check", "It has a test", "none"), 1, "fail (Jev gives 0.20")
 	h.want(h.Run("jev", "check", "It has a test", "maybe", "--json"), 0, `{"passed":true,"value":0.6,"threshold":0.8,"by":"local/big"`)
 	h.want(h.Run("jev", "check", "It has a test"), 2, "nothing to check")
+	h.want(h.Run("jev", "check", " ", "work"), 2, "the spec is empty")
+	h.want(h.Run("jev", "decide", "What now?", "ship", ""), 2, "is empty")
+	h.want(h.Run("jev", "ask", "text", "--choice", "a=Which?|x||y"), 2, "labels is empty")
 }

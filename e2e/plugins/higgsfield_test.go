@@ -167,6 +167,10 @@ func TestHiggsfieldCommands(t *testing.T) {
 	h.want(h.Run("higgsfield", "cancel", id), 1, `"canceled":false`, "be billed")
 	h.Write("work/outputs/fox.png", "pixels")
 	h.want(h.Run("higgsfield", "upload", "outputs/fox.png"), 0, `"public_url":"https://cdn.example/in/1"`)
+	h.Write("work/outputs/none.png", "")
+	h.want(h.Run("higgsfield", "upload", "outputs/none.png"), 1, "outputs/none.png is empty")
+	h.want(h.Run("higgsfield", "cancel", "other"), 1, `"canceled":false`, "has no request other")
+	h.want(h.Run("higgsfield", "generate", "acme/fox", "a fox"), 2, "--prompt")
 	h.want(h.Run("higgsfield", "upload", "../fox.png"), 1, "outside attachments/ and outputs/")
 
 	term := h.Terminal(80, 24, "higgsfield", "generate", "acme/fox", "--prompt", "a fox")

@@ -5,7 +5,11 @@ package plugins
 import (
 	"cmp"
 	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"syscall"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
@@ -97,6 +101,43 @@ func TestTheRealClaudeCodeRunsARole(t *testing.T) {
 		t.Errorf("a secret reached Claude Code:\n%s", got)
 	}
 	h.docsStopped()
+}
+
+func TestTheRealClaudeCodeShowsProgressAndCancelsAJob(t *testing.T) {
+	h := newHome(t)
+	h.org("roles/assistant.yaml", "role: assistant\ntools: [higgsfield]\n")
+	api := h.higgsfield()
+	api.Script("/status", services.Times(100, services.Job("in_progress", ""))...)
+	h.claude(services.Claude(t, services.ClaudeUse("toolu_1", "mcp__higgsfield__higgsfield_api_generate", foxArgs)))
+	p := harness.Start(t, h.Command("run", "--runtime", "claude-code", "draw"))
+	p.WaitFor("request " + id)
+	p.Signal(syscall.SIGINT)
+	p.Wait()
+	if len(api.Calls(submits)) != 1 || len(api.Calls("/cancel")) != 1 {
+		t.Errorf("calls: %v", api.Calls("POST"))
+	}
+}
+
+func TestTheRealClaudeCodeGivesTheWholeAnswerAfterACutStream(t *testing.T) {
+	h := newHome(t)
+	cut := func(w http.ResponseWriter, r *http.Request) {
+		whole := httptest.NewRecorder()
+		services.ClaudeSay("All is w")(whole, r)
+		start, _, _ := strings.Cut(whole.Body.String(), "event: content_block_stop")
+		services.Reply(http.StatusOK, start, "Content-Type", "text/event-stream", "Content-Length", "99999")(w, r)
+	}
+	again := func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); gjson.GetBytes(body, "stream").Bool() {
+			services.ClaudeSay("All is well.")(w, r)
+			return
+		}
+		services.Reply(http.StatusOK, `{"id":"msg_2","type":"message","role":"assistant","model":"claude-test","stop_reason":"end_turn",`+
+			`"content":[{"type":"text","text":"All is well."}],"usage":{"input_tokens":100,"output_tokens":10}}`)(w, r)
+	}
+	h.claude(services.Claude(t, cut, again))
+	if result := h.Run("run", "--runtime", "claude-code", "go"); result.Code != 0 || result.Stdout != "All is well.\n" {
+		t.Errorf("got %+v", result)
+	}
 }
 
 func TestTheRealClaudeCodeFails(t *testing.T) {

@@ -87,6 +87,32 @@ func TestNoToolRunsTwice(t *testing.T) {
 	wantAll(t, asked(t, chat, 4, "messages.@reverse.1.tool_calls.0.function.arguments").Raw, `"{}"`)
 }
 
+func TestARetryPrintsNoTextTwice(t *testing.T) {
+	h := newHome(t)
+	cut := services.Stream(services.Delta(`{"content":"All is w"}`))
+	h.chat("", cut, services.Say("All is well."), cut, services.Say("It went well."))
+	result := h.Run("run", "go")
+	if h.want(result, 0, "was cut off"); result.Stdout != "All is well.\n" {
+		t.Errorf("stdout is %q", result.Stdout)
+	}
+	h.want(h.Run("run", "go"), 0, "All is w\nIt went well.\n", "disregard the unfinished text")
+}
+
+func TestHiggsfieldsToolsHaveClaudeCodesNames(t *testing.T) {
+	h := newHome(t)
+	h.higgsfield()
+	h.org("roles/assistant.yaml", "role: assistant\ntools: [higgsfield]\n")
+	const status, args = "higgsfield_api_status", `{"request_id":"` + id + `"}`
+	chat := h.chat("", services.Use("mcp__higgsfield__"+status, args, status, args), services.Say("ok"))
+	h.OK("run", "go")
+	if offered := asked(t, chat, 0, "tools.#.function.name").Raw; strings.Count(offered, `"mcp__higgsfield__higgsfield_api_`) != 4 {
+		t.Errorf("offered %s", offered)
+	}
+	if results := asked(t, chat, 1, toolResults).Raw; strings.Count(results, services.ImageURL) != 2 {
+		t.Errorf("the calls gave %s", results)
+	}
+}
+
 func TestDirectFailures(t *testing.T) {
 	echo := services.Use("mcp__docs__echo", "{}")
 	for name, c := range map[string]struct {
@@ -97,15 +123,16 @@ func TestDirectFailures(t *testing.T) {
 		want   string
 		asks   int
 	}{
-		"step limit":     {turns: services.Times(20, echo), want: "not done after 12 steps", asks: 12},
-		"own step limit": {turns: services.Times(20, echo), args: []string{"--max-steps", "2"}, want: "not done after 2 steps", asks: 2},
-		"malformed":      {turns: services.Times(20, services.Use("mcp__docs__echo", "[")), want: "malformed tool calls 3 times", asks: 3},
-		"401":            {turns: services.Times(9, services.Reply(401, `{"error":"who?"}`)), want: "local/big wants a key (HTTP 401: who?)", asks: 1},
-		"429":            {turns: services.Times(9, services.Reply(429, "", "retry-after-ms", "1")), want: "rate limited", asks: 4},
-		"out of tokens":  {turns: services.Times(1, services.Stream(`{"choices":[{"delta":{"content":"a"},"finish_reason":"length"}]}`)), want: "incomplete", asks: 1},
-		"missing key":    {server: "env_keys: [DOCS_TOKEN]", want: "needs DOCS_TOKEN in the vault"},
-		"no start":       {flags: []string{"-no-such-flag"}, want: `mcp server "docs" failed to start: `},
-		"unknown role":   {args: []string{"--role", "nobody"}, want: "nobody"},
+		"step limit":       {turns: services.Times(20, echo), want: "not done after 12 steps", asks: 12},
+		"own step limit":   {turns: services.Times(20, echo), args: []string{"--max-steps", "2"}, want: "not done after 2 steps", asks: 2},
+		"malformed":        {turns: services.Times(20, services.Use("mcp__docs__echo", "[")), want: "malformed tool calls 3 times", asks: 3},
+		"401":              {turns: services.Times(9, services.Reply(401, `{"error":"who?"}`)), want: "local/big wants a key (HTTP 401: who?)", asks: 1},
+		"429":              {turns: services.Times(9, services.Reply(429, "", "retry-after-ms", "1")), want: "rate limited", asks: 4},
+		"out of tokens":    {turns: services.Times(1, services.Stream(`{"choices":[{"delta":{"content":"a"},"finish_reason":"length"}]}`)), want: "incomplete", asks: 1},
+		"missing key":      {server: "env_keys: [DOCS_TOKEN]", want: "needs DOCS_TOKEN in the vault"},
+		"no start":         {flags: []string{"-no-such-flag"}, want: `mcp server "docs" failed to start: `},
+		"unknown provider": {args: []string{"--model", "locl/big"}, want: "lmstudio, local, mistral"},
+		"unknown role":     {args: []string{"--role", "nobody"}, want: "nobody"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t)
@@ -125,6 +152,7 @@ func TestChoosingTheModel(t *testing.T) {
 	h.want(h.Run("run", "hi"), 1, "no model is set up", "--model", "models.yaml", "strong:")
 	h.want(h.Run("run", "--model", "openai/gpt-5", "hi"), 1, "needs OPENAI_API_KEY in the vault")
 	h.want(h.Run("run", "--runtime", "codex", "hi"), 2, "direct or claude-code")
+	h.want(h.Run("run", "--max-steps", "0", "hi"), 2, "above 0")
 
 	chat := services.Chat(t, services.Times(3, services.Say("ok"))...)
 	h.org("models.yaml", "providers:\n  acme: {base_url: "+chat.URL+"/v1, api_key_env: ACME_KEY}\n"+
@@ -194,7 +222,7 @@ func TestAutorouteOnlyNarrows(t *testing.T) {
 	for _, id := range []string{"docs", "browser", "other"} {
 		h.server(id, "")
 	}
-	jev, chat := h.jev(), h.chat("", services.Use("mcp__browser__echo", "{}"), services.Say("ok"), services.Say("ok"))
+	jev, chat := h.jev(), h.chat("", services.Use("mcp__browser__echo", "{}"), services.Say("ok"), services.Say("ok"), services.Say("ok"))
 	jev.Script("systemone", services.Answers(`{"docs":{"noul":0.9},"browser":{"noul":0.1},"checklist":{"noul":0.2},"other":{"noul":1}}`), services.Reply(401, ""))
 	h.want(h.Run("run", "--role", "qa", "--autoroute", "read the docs"), 0, "needs docs; leaves out browser, checklist", "unknown tool")
 	if sent := asked(t, chat, 0, "@this").Raw; strings.Contains(sent, "Check twice") || strings.Contains(sent, "browser") || h.started("browser") || h.started("other") {
@@ -202,6 +230,8 @@ func TestAutorouteOnlyNarrows(t *testing.T) {
 	}
 	h.want(h.Run("run", "--role", "qa", "--autoroute", "again"), 0, "not autorouted")
 	wantAll(t, asked(t, chat, 2, "@this").Raw, "Check twice", "mcp__browser__echo")
+	jev.Script("systemone", services.Answers(`{}`))
+	h.want(h.Run("run", "--role", "qa", "--autoroute", "again"), 0, "not autorouted")
 }
 
 func TestClaudeCodeFailures(t *testing.T) {

@@ -52,7 +52,7 @@ func (t *Tab) actions(p model.Plugin) []ui.Key {
 		var key ui.Key
 		switch action.ID {
 		case integration.ActionLogin:
-			key = ui.Bind("s", "log in", func() { t.Push(newLogin(t.board)) })
+			key = ui.Bind("s", "sign in", func() { t.Push(newLogin(t.board)) })
 		case integration.ActionConnectKey:
 			key = setKey(model.EntryKey{Name: plugin.APIKey, SignupURL: action.Href, Description: "The whole id:secret pair, colon included"})
 		case integration.ActionUseJev:

@@ -18,7 +18,7 @@ type login struct {
 }
 
 func newLogin(board *integration.Board) *login {
-	return &login{Page: nav.Page{Title: "Log in to Higgsfield", Float: 72}, board: board}
+	return &login{Page: nav.Page{Title: "Sign in to Higgsfield", Float: 72}, board: board}
 }
 
 func (l *login) Init() {
@@ -38,20 +38,20 @@ func (l *login) Init() {
 			l.Fail(err)
 			return
 		}
-		l.Toast("Logged in to Higgsfield")
+		l.Toast("Signed in to Higgsfield")
 	})
 }
 
 func (l *login) View(width, _ int) string {
 	return ui.Sections(
-		ui.Hang(theme.Spinner()+" ", "Finish the login in your browser.", width),
+		ui.Hang(theme.Spinner()+" ", "Finish signing in with your browser.", width),
 		ui.Wrap(theme.Link.Render(l.address), width),
 		ui.Wrap(theme.Muted.Render(l.last), width),
 	)
 }
 
 func (l *login) Keys() []ui.Key {
-	const why = "the login has shown no address yet"
+	const why = "Higgsfield has shown no address yet"
 	return []ui.Key{
 		ui.Bind("o", "open again", func() { l.Browse(l.address) }).Unless(l.address == "", why),
 		ui.Bind("c", "copy address", func() { l.Copy("the address", l.address) }).Unless(l.address == "", why),

@@ -21,7 +21,7 @@ case "$1 $2" in
 "version ") echo "higgsfield 1.1.26";;
 "auth login") echo "Visit https://login.example/a"; until [ -e "$HOME/approved" ]; do sleep 0.05; done;;
 "auth token") echo account-token;;
-*) [ -e "$HOME/approved" ] && echo '{"email":"a@b.c","credits":2}';;
+*) [ -e "$HOME/approved" ] && echo '{"email":"a@b.c","credits":2000000.5}';;
 esac`
 
 // open shows the tab while GitHub never answers.
@@ -51,11 +51,11 @@ func TestSettingUpHiggsfield(t *testing.T) {
 	app, o := open(t)
 	app.See("mode auto → none", "1.1.26", "✗ Logged in", "checking").CheckSizes()
 
-	app.Press("s").See("https://login.example/a").CheckSizes()
+	app.Press("s").See("Sign in to Higgsfield", "https://login.example/a").CheckSizes()
 	if err := os.WriteFile(filepath.Join(os.Getenv("HOME"), "approved"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	app.See("a@b.c · 2 credits", "mode auto → account")
+	app.See("a@b.c · 2,000,000.5 credits", "mode auto → account")
 
 	app.Press("e").Paste("canary").Press("enter").See("paste it as copied").Gone("canary").Press("esc")
 	app.Press("e").Paste(services.HiggsfieldKey).Press("enter").See("accepted", "mode auto → api")

@@ -5,6 +5,7 @@ import (
 
 	"patchbay/theme"
 	"patchbay/ui/card"
+	"patchbay/ui/markdown"
 )
 
 // fullRows keeps a huge result from making every frame slow.
@@ -12,9 +13,10 @@ const fullRows = 500
 
 // entry is one block of a task: a tool's card, or else text.
 type entry struct {
-	card  *card.Card
-	text  strings.Builder
-	style theme.Style
+	card     *card.Card
+	text     strings.Builder
+	style    theme.Style
+	markdown bool // the text is the model's
 
 	drawn    string
 	drawnFor drawing
@@ -34,6 +36,8 @@ func (e *entry) render(width int, whole bool) string {
 	}
 	var rows []string
 	switch {
+	case e.markdown:
+		rows = []string{markdown.Render(e.text.String(), width)}
 	case e.card == nil:
 		rows = card.Wrap(e.style, strings.TrimSpace(e.text.String()), width)
 	case whole:

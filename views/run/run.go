@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"patchbay/base/home"
@@ -51,7 +52,8 @@ type screen struct {
 	options run.Options
 	pane    ui.Text
 	entries []*entry
-	whole   bool // cards show more than a preview
+	answer  *entry // the text that is coming now, if any
+	whole   bool   // cards show more than a preview
 
 	cancel     func()
 	cancelling bool
@@ -72,7 +74,7 @@ func (s *screen) Init() {
 	stopped, cancel := context.WithCancel(s.Context())
 	s.cancel = cancel
 	nav.Do(s, func(context.Context) (run.Outcome, error) {
-		return run.Run(stopped, s.org, s.options, run.Watcher{Note: s.note, Text: s.text, Call: s.call})
+		return run.Run(stopped, s.org, s.options, run.Watcher{Note: s.note, Text: s.text, Retract: s.retract, Call: s.call})
 	}, func(outcome run.Outcome, err error) {
 		s.outcome, s.err = &outcome, err
 	})
@@ -83,24 +85,38 @@ func (s *screen) add(e *entry) *entry {
 	return e
 }
 
-func (s *screen) note(text string) { s.write(theme.Muted, text+"\n") }
-
-func (s *screen) text(piece string) { s.write(theme.Plain, piece) }
-
-// write goes on with the last block if that has the same style.
-func (s *screen) write(style theme.Style, text string) {
+func (s *screen) note(text string) {
 	s.Post(func() {
 		last := s.entries[len(s.entries)-1]
-		if last.card != nil || last.style != style {
-			last = s.add(&entry{style: style})
+		if last.style != theme.Muted {
+			last = s.add(&entry{style: theme.Muted})
 		}
-		last.text.WriteString(text)
+		last.text.WriteString(text + "\n")
+	})
+}
+
+func (s *screen) text(piece string) {
+	s.Post(func() {
+		if s.answer == nil {
+			s.answer = s.add(&entry{markdown: true})
+		}
+		s.answer.text.WriteString(piece)
+	})
+}
+
+func (s *screen) retract() {
+	s.Post(func() {
+		s.entries = slices.DeleteFunc(s.entries, func(e *entry) bool { return e == s.answer })
+		s.answer = nil
 	})
 }
 
 func (s *screen) call(tool string, args json.RawMessage, call func(model.Caller) (model.Result, error)) (model.Result, error) {
 	c := card.Start(tool, args)
-	s.Post(func() { s.add(&entry{card: c}) })
+	s.Post(func() {
+		s.add(&entry{card: c})
+		s.answer = nil
+	})
 	result, err := call(model.Caller{OnProgress: func(p model.Progress) { s.Post(func() { c.Progress = &p }) }})
 	end := card.End(result, err)
 	s.Post(func() { c.Finish(end) })

@@ -37,8 +37,13 @@ func begin(t *testing.T, modelName string, turns ...http.HandlerFunc) *navtest.A
 
 func TestATaskShowsItsTextCardsAndCost(t *testing.T) {
 	app := begin(t, "local/m", services.Use("missing_tool", `{"a":1}`), services.Say("Hello "+navtest.WideText()))
-	app.See("done", "200 tokens in", "missing_tool", "Hello 表").CheckSizes().Press("c")
+	app.See("done", "200 tokens in", "missing_tool", "Hello", "表⚙️é表").CheckSizes().Press("c")
 	app.Until("the answer is copied", func() bool { return app.Copied == "Hello "+navtest.WideText() })
+}
+
+func TestARetryReplacesTheTextThatWasCutOff(t *testing.T) {
+	app := begin(t, "local/m", services.Stream(services.Delta(`{"content":"A false start"}`)), services.Say("It went **well**."))
+	app.See("done", "was cut off", "It went well.").Gone("false start")
 }
 
 func TestATaskCanBeCancelled(t *testing.T) {
