@@ -52,7 +52,7 @@ func Open(o *org.Org) (*Models, error) {
 func (m *Models) Endpoint(ctx context.Context, ref string) (llm.Endpoint, error) {
 	id, name, _ := strings.Cut(ref, "/")
 	if id == "" || name == "" {
-		return llm.Endpoint{}, model.Errorf(model.BadRequest, "the model %q needs both a provider and a name", ref).
+		return llm.Endpoint{}, model.Errorf(model.BadRequest, "the model %q names no provider or no model", ref).
 			WithFix("write it as provider/model, such as ollama/qwen3 or openai/gpt-5")
 	}
 	known := map[string]model.Provider{}

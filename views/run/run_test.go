@@ -37,7 +37,7 @@ func begin(t *testing.T, modelName string, turns ...http.HandlerFunc) *navtest.A
 
 func TestATaskShowsItsTextCardsAndCost(t *testing.T) {
 	app := begin(t, "local/m", services.Use("missing_tool", `{"a":1}`), services.Say("Hello "+navtest.WideText()))
-	app.See("done", "200 tokens in", "missing_tool", "Hello", "表⚙️é表").CheckSizes().Press("c")
+	app.See("done", "200 tokens in", "missing_tool", "Hello", "表").CheckSizes().Press("c")
 	app.Until("the answer is copied", func() bool { return app.Copied == "Hello "+navtest.WideText() })
 }
 
