@@ -15,12 +15,7 @@ func isHidden(r rune) bool {
 
 // Hides reports whether Reveal would show more of s than Text does.
 func Hides(s string) bool {
-	for _, r := range s {
-		if (r < ' ' || r > '~') && isHidden(r) {
-			return true
-		}
-	}
-	return false
+	return !isPrintableASCII(s) && strings.ContainsFunc(s, isHidden)
 }
 
 // Reveal is Text for what a person reads before a model does: an escape sequence

@@ -18,6 +18,10 @@ import (
 	"patchbay/views/nav"
 )
 
+// gcPercent holds from when a copy of the registry is in memory. By default the
+// collector would let garbage grow to the size of that copy, or of two after a sync.
+const gcPercent = 30
+
 // Tab lists the verified entries and the local copy of the official registry.
 type Tab struct {
 	nav.Page
@@ -69,15 +73,11 @@ func (t *Tab) Init() {
 func (t *Tab) readCopy() {
 	nav.Do(t, func(context.Context) (*discover.Offers, error) { return discover.Open(t.org.Home) }, func(offers *discover.Offers, err error) {
 		t.trouble = err
-		replaces := !t.offers.Synced().IsZero()
 		t.show(offers)
-		go func() {
-			// Left to itself, the collector would size the heap for the old copy and the new together.
-			if replaces {
-				debug.FreeOSMemory()
-			}
-			offers.Prepare()
-		}()
+		if !offers.Synced().IsZero() {
+			debug.SetGCPercent(gcPercent)
+		}
+		go offers.Prepare()
 		t.Refresh()
 	})
 }
@@ -251,7 +251,6 @@ func (t *Tab) pickCategory() {
 func (t *Tab) sync() {
 	t.fetched, t.trouble = 0, nil
 	t.cancelSync = nav.Do(t, func(ctx context.Context) (model.Synced, error) {
-		defer debug.FreeOSMemory() // before the new copy is read
 		return discover.Sync(ctx, t.org.Home, func(fetched int) { t.Post(func() { t.fetched = fetched }) })
 	}, func(synced model.Synced, err error) {
 		if t.cancelSync, t.trouble = nil, err; err == nil {
