@@ -83,11 +83,21 @@ func TestABrokenMessageStillSaysWhoseItIs(t *testing.T) {
 		`{"id":"x","method":"m"} {}`:            {ParseError, `"x"`},
 		`{"id":2,"result":{"a":`:                {ParseError, "2"},
 		`{"id":{},"method":"m"}`:                {InvalidRequest, ""},
+		`{"id":null,"method":"tools/call"}`:     {InvalidRequest, ""},
 		`{"id":"cut`:                            {ParseError, ""},
 		`7`:                                     {InvalidRequest, ""},
 	} {
 		if message, problem := Parse([]byte(line)); problem == nil || problem.Code != want.code || string(message.ID) != want.id {
 			t.Errorf("%s: got id %s, %+v", line, message.ID, problem)
+		}
+	}
+}
+
+func TestABatchHasALimit(t *testing.T) {
+	for count, want := range map[int]bool{0: false, 1: true, MaxBatch: true, MaxBatch + 1: false} {
+		batch, ok := Batch([]byte(" [" + strings.TrimSuffix(strings.Repeat(` {"a":[1]},`, count), ",") + "]"))
+		if ok != want || ok && (len(batch) != count || string(batch[count-1]) != `{"a":[1]}`) {
+			t.Errorf("%d messages: got %d, %t", count, len(batch), ok)
 		}
 	}
 }

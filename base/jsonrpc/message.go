@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -87,6 +88,7 @@ func Parse(data []byte) (Message, *Error) {
 func parse(data []byte) (Message, *Error) {
 	var message Message
 	var method, failure json.RawMessage
+	nullID := false
 	d := decoders.Get().(*decoder)
 	defer func() {
 		d.input = bytes.Buffer{}
@@ -100,7 +102,7 @@ func parse(data []byte) (Message, *Error) {
 	if token, err := d.ReadToken(); err != nil {
 		return message, syntaxError(err)
 	} else if token.Kind() != '{' {
-		return message, Errorf(InvalidRequest, "a message must be a JSON object")
+		return message, Errorf(InvalidRequest, "a message must be a JSON object, or a batch of 1 to %d", MaxBatch)
 	}
 	for d.PeekKind() != '}' {
 		name, err := d.ReadToken()
@@ -128,13 +130,18 @@ func parse(data []byte) (Message, *Error) {
 			*field = data[end-len(value) : end : end]
 		} else if field == &message.Result {
 			message.Result = json.RawMessage("{}")
+		} else if field == &message.ID {
+			nullID = true
 		}
 	}
 	_, _ = d.ReadToken()
 	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
 		return message, Errorf(ParseError, "not valid JSON: more follows the message")
 	}
-	message.Method = String(method)
+	// Some peers write a notification with a null id. A request with one could never be answered.
+	if message.Method = String(method); nullID && message.Method != "" && !strings.HasPrefix(message.Method, "notifications/") {
+		return message, Errorf(InvalidRequest, "an id must be a string or a number")
+	}
 	if failure != nil {
 		message.Error = new(Error)
 		if json.Unmarshal(failure, message.Error) != nil {
@@ -186,14 +193,21 @@ func Salvage(head, tail []byte) Message {
 	return Message{ID: id, Method: String(Get(head, "method"))}
 }
 
-// Batch splits a JSON array into its messages. It reports false for anything else.
+// MaxBatch is the most messages in a batch, whose answers all wait in memory for the last.
+const MaxBatch = 1024
+
+// Batch splits a JSON array into its messages. It reports false for anything else, and for one past MaxBatch.
 func Batch(data []byte) ([]json.RawMessage, bool) {
-	var batch []json.RawMessage
-	isArray := bytes.HasPrefix(bytes.TrimLeft(data, " \t\r\n"), []byte("["))
-	if !isArray || json.Unmarshal(data, &batch) != nil || len(batch) == 0 {
+	if jsontext.Value(data).Kind() != '[' || !json.Valid(data) {
 		return nil, false
 	}
-	return batch, true
+	var batch []json.RawMessage
+	for _, message := range Members(data) {
+		if batch = append(batch, message); len(batch) > MaxBatch {
+			return nil, false
+		}
+	}
+	return batch, batch != nil
 }
 
 // Encode writes the message on one line, with room for the line feed that a transport adds.
