@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"patchbay/base/jsonrpc"
+	"patchbay/base/plain"
 	"patchbay/base/proc"
 	"patchbay/core/connection"
 	"patchbay/core/org"
@@ -20,8 +22,12 @@ import (
 	"patchbay/server/mcpserve"
 )
 
-// startUpTime is when a gateway has read its org and given its first list.
-const startUpTime = 200 * time.Millisecond
+const (
+	// startUpTime is when a gateway has read its org and given its first list.
+	startUpTime = 200 * time.Millisecond
+	// logPatience is how long the last lines of the log may hold up the exit.
+	logPatience = time.Second
+)
 
 func init() { register("", newServeCmd) }
 
@@ -78,7 +84,9 @@ func (e *env) serve(ctx context.Context, options task.Options, given serveFlags)
 	if options.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
-	options.Skills, options.Log = true, func(line string) { e.note("%s", line) }
+	log, flushLog := e.lossyLog()
+	defer flushLog()
+	options.Skills, options.Log = true, log
 	offer := gateway.Options{Naming: toolset.ForGateway, Compact: given.compact, ReadOnly: options.ReadOnly}
 	if options.Connector != "" {
 		offer.Naming = toolset.ForConnector
@@ -106,4 +114,17 @@ func (e *env) serve(ctx context.Context, options task.Options, given serveFlags)
 	}
 	defer time.AfterFunc(startUpTime, proc.ReleaseCode).Stop()
 	return server.ServeStdio(ctx, e.stdin, e.stdout)
+}
+
+// lossyLog writes lines to stderr and never waits for it, since a client may hold that pipe and not read it.
+// Lines past the writer's backlog are dropped.
+func (e *env) lossyLog() (log func(line string), flush func()) {
+	lines := jsonrpc.NewLineWriter(e.stderr)
+	impatient, cancel := context.WithCancel(context.Background())
+	cancel()
+	return func(line string) { _ = lines.Send(impatient, []byte(plain.Text(line))) }, func() {
+		ctx, cancel := context.WithTimeout(context.Background(), logPatience)
+		defer cancel()
+		_ = lines.Flush(ctx)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
@@ -216,10 +217,14 @@ func (l *httpLink) close() {
 	}
 }
 
-// forgotSession reports whether the server no longer knows the session. The
-// specification says 404; servers made from the SDK's example say 400.
+// forgotSession reports whether the server no longer knows the session. The specification says 404; servers
+// made from the SDK's example say 400. A tool that ran and failed may speak of a session of its own.
 func forgotSession(err error, sessionID string) bool {
 	refused, ok := errors.AsType[*statusError](err)
-	return ok && sessionID != "" && (refused.Status == http.StatusNotFound ||
-		refused.Status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(refused.Body), []byte("session")))
+	if !ok || sessionID == "" {
+		return false
+	}
+	code, _ := strconv.Atoi(string(jsonrpc.Get(refused.Body, "error", "code")))
+	return refused.Status == http.StatusNotFound || refused.Status == http.StatusBadRequest &&
+		code != jsonrpc.InvalidParams && code != jsonrpc.InternalError && bytes.Contains(bytes.ToLower(refused.Body), []byte("session"))
 }

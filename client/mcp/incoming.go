@@ -13,6 +13,8 @@ import (
 
 const maxQuestions = 64
 
+var errWithdrawn = errors.New("the server withdrew its question")
+
 // notice handles a notification. It runs on the reading goroutine, so notices keep their order.
 func (s *Session) notice(message jsonrpc.Message, parent *call) {
 	switch message.Method {
@@ -28,11 +30,8 @@ func (s *Session) notice(message jsonrpc.Message, parent *call) {
 		}
 		return
 	case protocol.Log:
-		if parent == nil {
-			parent = s.newestCall(func(c *call) bool { return c.caller.OnLog != nil })
-		}
-		if parent != nil && parent.caller.OnLog != nil {
-			parent.caller.OnLog(message.Params)
+		if calls := s.suspects(parent, func(c *call) bool { return c.caller.OnLog != nil }); calls != nil {
+			calls[0].caller.OnLog(message.Params)
 			return
 		}
 	}
@@ -61,7 +60,7 @@ func (s *Session) cancelled(id json.RawMessage) {
 	withdraw := s.questions[string(id)]
 	s.mu.Unlock()
 	if withdraw != nil {
-		withdraw()
+		withdraw(errWithdrawn)
 	} else if c := s.callOf(id); c != nil && c.method == protocol.Listen {
 		c.finish(jsonrpc.Message{Result: json.RawMessage("{}")})
 	}
@@ -69,19 +68,16 @@ func (s *Session) cancelled(id json.RawMessage) {
 
 // question answers a request from a legacy server, without holding up its other messages.
 func (s *Session) question(message jsonrpc.Message, parent *call) {
-	if parent == nil {
-		parent = s.newestCall(func(c *call) bool { return c.caller.Ask != nil })
-	}
-	within, asker := s.life, model.Asker(nil)
-	// Roots belong to the client as a whole, so a call that ends must not take the question with it.
-	if parent != nil && parent.caller.Ask != nil && (message.Method != protocol.ListRoots || s.config.Host.Ask == nil || !s.config.Host.Legacy) {
-		within, asker = parent.ctx, parent.caller.Ask
-	}
 	if message.Method == protocol.Ping {
 		go s.tell(jsonrpc.Message{ID: message.ID, Result: json.RawMessage("{}")})
 		return
 	}
-	ctx, withdraw := context.WithCancel(within)
+	var calls []*call
+	// Roots belong to the client as a whole, so a call that ends must not take the question with it.
+	if message.Method != protocol.ListRoots || s.config.Host.Ask == nil {
+		calls = s.suspects(parent, func(c *call) bool { return c.caller.Ask != nil })
+	}
+	ctx, withdraw := context.WithCancelCause(s.life)
 	id := string(message.ID)
 	s.mu.Lock()
 	admitted := len(s.questions) < maxQuestions && s.questions[id] == nil
@@ -90,20 +86,45 @@ func (s *Session) question(message jsonrpc.Message, parent *call) {
 	}
 	s.mu.Unlock()
 	go func() {
-		defer withdraw()
+		defer withdraw(nil)
 		reply := jsonrpc.Message{ID: message.ID, Error: jsonrpc.Errorf(jsonrpc.InvalidRequest, "too many open requests")}
 		if admitted {
-			result, err := s.ask(ctx, asker, message.Method, message.Params)
+			result, err := s.askThrough(ctx, calls, message)
 			reply.Result, reply.Error = result, wireError(err)
 			s.mu.Lock()
 			delete(s.questions, id)
 			s.answeredAt = time.Now()
 			s.mu.Unlock()
 		}
-		if withdrawn := ctx.Err() != nil && within.Err() == nil; !withdrawn {
+		if !errors.Is(context.Cause(ctx), errWithdrawn) {
 			s.tell(reply)
 		}
 	}()
+}
+
+// askThrough puts a question to the first of calls that is still there. Any of them
+// may be the one that waits for the answer, so the question lasts until all have ended.
+func (s *Session) askThrough(ctx context.Context, calls []*call, question jsonrpc.Message) (answer json.RawMessage, err error) {
+	if calls == nil {
+		return s.ask(ctx, nil, question.Method, question.Params)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		defer cancel()
+		for _, c := range calls {
+			select {
+			case <-c.ctx.Done():
+			case <-ctx.Done():
+			}
+		}
+	}()
+	for _, c := range calls {
+		if answer, err = s.ask(ctx, c.caller.Ask, question.Method, question.Params); !errors.Is(err, context.Canceled) || ctx.Err() != nil {
+			break
+		}
+	}
+	return answer, err
 }
 
 // ask puts a question to asker, else to the host. With nobody there it gives the answer that grants nothing.

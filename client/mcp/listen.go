@@ -112,19 +112,13 @@ func (s *Session) Unsubscribe(ctx context.Context, uri string) (err error) {
 	return err
 }
 
-// Subscriptions lists the resources that are subscribed to, for a session that takes this one's place.
-func (s *Session) Subscriptions() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.subscribed))
-}
-
 // restore tells a server that forgot the session what it had been told.
 func (s *Session) restore() {
 	s.mu.Lock()
 	s.logLevel = ""
+	uris := slices.Collect(maps.Keys(s.subscribed))
 	s.mu.Unlock()
-	for _, uri := range s.Subscriptions() {
+	for _, uri := range uris {
 		_ = s.Subscribe(s.life, uri)
 	}
 }

@@ -3,10 +3,12 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -67,7 +69,7 @@ type Session struct {
 	mu         sync.Mutex
 	lastID     int64
 	calls      map[int64]*call
-	questions  map[string]context.CancelFunc // the server's open requests, by id
+	questions  map[string]context.CancelCauseFunc // the server's open requests, by id
 	answeredAt time.Time
 	logLevel   string
 	subscribed map[string]context.CancelFunc
@@ -81,7 +83,7 @@ func newSession(config Config) *Session {
 	s := &Session{
 		config:     config,
 		calls:      map[int64]*call{},
-		questions:  map[string]context.CancelFunc{},
+		questions:  map[string]context.CancelCauseFunc{},
 		subscribed: map[string]context.CancelFunc{},
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
@@ -216,8 +218,8 @@ func (s *Session) reject(message jsonrpc.Message, parent *call, problem error) {
 		s.failCalls(failure)
 	default:
 		// With one call open there is no doubt whose answer this was.
-		if c := s.onlyCall(); c != nil {
-			c.finish(jsonrpc.Message{Error: failure})
+		if open := s.waiting(func(c *call) bool { return c.method != protocol.Listen }); len(open) == 1 {
+			open[0].finish(jsonrpc.Message{Error: failure})
 		}
 		s.warn(failure.Message)
 	}
@@ -237,29 +239,27 @@ func (s *Session) callOf(id json.RawMessage) *call {
 	return s.calls[number]
 }
 
-func (s *Session) onlyCall() *call {
-	waiting := 0
-	only := s.newestCall(func(c *call) bool {
-		if c.method != protocol.Listen {
-			waiting++
-		}
-		return c.method != protocol.Listen
-	})
-	if waiting != 1 {
-		return nil
-	}
-	return only
-}
-
-// newestCall is the best guess at what a stdio server's message is about, since it names no call.
-func (s *Session) newestCall(fits func(*call) bool) *call {
+// waiting lists the unanswered calls that fit, newest first. They are what a stdio
+// server's message may be about, since it names no call.
+func (s *Session) waiting(fits func(*call) bool) (found []*call) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var newest *call
 	for _, c := range s.calls {
-		if fits(c) && (newest == nil || c.id > newest.id) {
-			newest = c
+		if !c.finished.Load() && fits(c) {
+			found = append(found, c)
 		}
 	}
-	return newest
+	slices.SortFunc(found, func(a, b *call) int { return cmp.Compare(b.id, a.id) })
+	return found
+}
+
+// suspects lists the calls that a message may be about: the one on whose stream it came, else all that fit.
+func (s *Session) suspects(parent *call, fits func(*call) bool) []*call {
+	switch {
+	case parent == nil:
+		return s.waiting(fits)
+	case fits(parent):
+		return []*call{parent}
+	}
+	return nil
 }

@@ -77,13 +77,23 @@ func (l *stdioLink) readStdout() {
 		}
 		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); {
 		case len(line) == 0:
-		case (line[0] == '{' || bytes.HasPrefix(line, []byte("[{"))) && bytes.Contains(line, []byte("jsonrpc")):
+		case isMessage(line):
 			l.session.config.Started()
 			l.session.receive(line, nil)
 		default:
 			l.noteStray(line)
 		}
 	}
+}
+
+// isMessage reports whether a line has a jsonrpc member of its own, which a JSON log line that quotes a message has not.
+func isMessage(line []byte) bool {
+	if line[0] == '[' {
+		return jsonrpc.Get(line, "", "jsonrpc") != nil
+	}
+	// The TypeScript SDK puts the member after the result, which this spares a walk through.
+	_, rest, nearEnd := bytes.Cut(line[max(0, len(line)-64):], []byte(`"jsonrpc":`))
+	return line[0] == '{' && (nearEnd && bytes.Count(rest, []byte("}")) == 1 || jsonrpc.Get(line, "jsonrpc") != nil)
 }
 
 // noteStray keeps a banner or a log line on stdout from being taken for a message.

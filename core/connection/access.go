@@ -117,7 +117,7 @@ func (a *Access) enter(ctx context.Context) (*task.Task, error) {
 		if err != nil {
 			return nil, a.roleGone(err)
 		}
-		opened.OnNotice(func(method string, _ json.RawMessage) {
+		opened.OnNotice(func(_, method string, _ json.RawMessage) {
 			if changed := a.onChange.Load(); changed != nil && method == protocol.ToolsChanged {
 				(*changed)()
 			}

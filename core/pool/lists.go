@@ -74,19 +74,24 @@ func (m *Member) List(ctx context.Context, list protocol.List) ([]json.RawMessag
 			m.missed.Store(true)
 		} else if list == protocol.Resources && r.session.Offers(list) {
 			if items, err := r.session.List(ctx, list); err == nil {
-				m.update(func(next *lists) { next.Lists[list] = items })
+				// Announcing it would have the client ask again, for ever if the list never reads the same twice.
+				m.change(func(next *lists) { next.Lists[list] = items })
 			}
 		}
 	}
 	return m.Known(list), nil
 }
 
-// Known returns a list as it was last seen, and never asks the server.
+// Known returns a list as it was last seen, the same slice until it is fetched again. It never asks the server.
 func (m *Member) Known(list protocol.List) []json.RawMessage {
-	if known := m.lists(); known != nil {
-		return known.Lists[list]
+	return m.lists().items(list)
+}
+
+func (l *lists) items(list protocol.List) []json.RawMessage {
+	if l == nil {
+		return nil
 	}
-	return nil
+	return l.Lists[list]
 }
 
 // relist answers a server's notice that lists have changed, and passes the notice on even if they have not.
@@ -99,7 +104,7 @@ func (m *Member) relist(r *run, outdated ...protocol.List) {
 }
 
 func differ(a, b *lists, list protocol.List) bool {
-	return !slices.EqualFunc(a.Lists[list], b.Lists[list], func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+	return !slices.EqualFunc(a.items(list), b.items(list), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 }
 
 // refresh fetches lists side by side, and saves all that is known. A list that fails stays as it was.
@@ -124,30 +129,33 @@ func (m *Member) refresh(r *run, wanted ...protocol.List) {
 	}
 }
 
-// update changes what is known, and announces each list that differs from what someone may have seen.
-func (m *Member) update(change func(*lists)) *lists {
+// change edits a copy of what is known, and puts it in force. before is nil if nothing was known.
+func (m *Member) change(edit func(*lists)) (before, after *lists) {
 	m.listing.Lock()
-	before, next := m.lists(), &lists{}
-	announce := before != nil
-	if before == nil {
-		before = &lists{Entry: cache.Entry{Lists: map[protocol.List][]json.RawMessage{}}}
+	defer m.listing.Unlock()
+	before, after = m.lists(), &lists{Entry: cache.Entry{Lists: map[protocol.List][]json.RawMessage{}}}
+	if before != nil {
+		*after = *before
+		after.Lists = maps.Clone(before.Lists)
 	}
-	*next = *before
-	next.Lists = maps.Clone(before.Lists)
-	change(next)
+	if edit(after); differ(before, after, protocol.Tools) {
+		after.tools = parseTools(after.Lists[protocol.Tools])
+	}
+	m.known.Store(after)
+	return before, after
+}
+
+// update changes what is known, and announces each list that differs from what someone may have seen.
+func (m *Member) update(edit func(*lists)) *lists {
+	before, after := m.change(edit)
 	var changed []string
 	for _, list := range protocol.Lists {
-		if differ(before, next, list) {
-			if changed = append(changed, list.Changed); list == protocol.Tools {
-				next.tools = parseTools(next.Lists[list])
-			}
+		if differ(before, after, list) {
+			changed = append(changed, list.Changed)
 		}
 	}
-	m.known.Store(next)
-	m.listing.Unlock()
-
-	if !announce && !m.missed.Load() || changed == nil {
-		return next
+	if before == nil && !m.missed.Load() || changed == nil {
+		return after
 	}
 	if m.observer.Changed != nil {
 		m.observer.Changed()
@@ -157,5 +165,5 @@ func (m *Member) update(change func(*lists)) *lists {
 			m.observer.Notice(method, nil)
 		}
 	}
-	return next
+	return after
 }

@@ -39,7 +39,7 @@ type Member struct {
 	failures      int // in a row, with no answered request between them
 	failure       error
 	retryAt       time.Time
-	subscriptions []string // carried from one run to the next
+	subscriptions map[string]bool // by resource; each run makes them again
 }
 
 // Connector is the entry that the member was made from.
@@ -70,13 +70,10 @@ func (m *Member) Call(ctx context.Context, call model.Call) (model.Result, error
 
 // Request sends any other request, such as prompts/get. params is an object with no _meta.
 func (m *Member) Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error) {
+	if method == protocol.Subscribe || method == protocol.Unsubscribe {
+		return json.RawMessage("{}"), m.subscribe(ctx, jsonrpc.String(jsonrpc.Get(params, "uri")), method == protocol.Subscribe)
+	}
 	return m.use(ctx, func(session *mcp.Session) (json.RawMessage, error) {
-		switch uri := jsonrpc.String(jsonrpc.Get(params, "uri")); method {
-		case protocol.Subscribe:
-			return json.RawMessage("{}"), session.Subscribe(ctx, uri)
-		case protocol.Unsubscribe:
-			return json.RawMessage("{}"), session.Unsubscribe(ctx, uri)
-		}
 		return session.Request(ctx, method, params, caller)
 	})
 }
@@ -143,6 +140,7 @@ func (m *Member) leave(answered bool) {
 		m.usedAt = time.Now()
 	}
 	if m.retiring && m.inFlight == 0 {
+		m.closed = true // at once, so that no request slips in and is cut off
 		go m.Close()
 	}
 }

@@ -47,7 +47,7 @@ func (p *Pool) currentHost() model.Host {
 
 // Add makes a connector a member. It starts nothing and reads nothing.
 func (p *Pool) Add(c model.Connector, observer model.Observer) *Member {
-	m := &Member{pool: p, connector: c, observer: observer}
+	m := &Member{pool: p, connector: c, observer: observer, subscriptions: map[string]bool{}}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if m.closed = p.closed; !m.closed {

@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
@@ -20,6 +24,8 @@ const (
 	longestBackOff     = 30 * time.Second
 	// A request sits out a back-off this short, and fails at once in a longer one.
 	bearableBackOff = time.Second
+	// Some servers say that a list has changed each time it is read. Past a burst, they are asked once a second.
+	relistBurst = 10
 )
 
 // run is one life of a member's server.
@@ -101,6 +107,9 @@ func (m *Member) stopped() error {
 func (m *Member) ensure() (*run, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.closed {
+		return nil, m.stopped()
+	}
 	if r := m.current; r != nil {
 		if !r.crashed() {
 			return r, nil
@@ -121,9 +130,6 @@ func (m *Member) failed(r *run, failure error) {
 		return
 	}
 	m.current, m.failure = nil, failure
-	if r.session != nil {
-		m.subscriptions = r.session.Subscriptions()
-	}
 	// A key or a sign-in that is missing costs little to check again, and must work once it is there.
 	if model.Is(failure, model.MissingKey) || model.Is(failure, model.NeedsSignIn) {
 		return
@@ -147,7 +153,7 @@ func (m *Member) launch(probe bool) (*run, error) {
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	m.current, m.usedAt = r, time.Now()
-	backOff, subscriptions := time.Until(m.retryAt), m.subscriptions
+	backOff, subscriptions := time.Until(m.retryAt), slices.Collect(maps.Keys(m.subscriptions))
 	m.runs.Go(func() {
 		defer close(r.ended)
 		defer r.stop()
@@ -237,14 +243,20 @@ func (m *Member) serve(r *run) {
 		defer ticker.Stop()
 		idle = ticker.C
 	}
+	pace := rate.NewLimiter(rate.Every(time.Second), relistBurst)
+	relist := func(outdated ...protocol.List) {
+		if pace.Wait(r.ctx) == nil {
+			m.relist(r, outdated...)
+		}
+	}
 	for {
 		select {
 		case <-r.outdated[protocol.ToolsChanged]:
-			m.relist(r, protocol.Tools)
+			relist(protocol.Tools)
 		case <-r.outdated[protocol.PromptsChanged]:
-			m.relist(r, protocol.Prompts)
+			relist(protocol.Prompts)
 		case <-r.outdated[protocol.ResourcesChanged]:
-			m.relist(r, protocol.Resources, protocol.Templates)
+			relist(protocol.Resources, protocol.Templates)
 		case <-idle:
 			if m.yieldIfIdle(r) {
 				return
@@ -266,7 +278,7 @@ func (m *Member) serve(r *run) {
 func (m *Member) yieldIfIdle(r *run) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	idle := m.current == r && m.inFlight == 0 && time.Since(m.usedAt) >= m.pool.IdleAfter
+	idle := m.current == r && m.inFlight == 0 && len(m.subscriptions) == 0 && time.Since(m.usedAt) >= m.pool.IdleAfter
 	if idle {
 		m.current = nil
 	}

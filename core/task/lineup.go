@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/base/model"
@@ -40,6 +41,7 @@ type lineup struct {
 // seat is a connector's place in a lineup.
 type seat struct {
 	member  *pool.Member
+	calls   *atomic.Int32 // under way
 	stamp   string
 	allowed model.Allowlist
 }
@@ -76,7 +78,9 @@ func (t *Task) rebuild() {
 		default:
 			s := t.seat(c, last.seats[id])
 			next.seats[id], next.members = s, append(next.members, s.member)
-			next.parts = append(next.parts, t.part(id, s.member, s.member.Mask, false, toolset.Allowlist(c)))
+			part := t.part(id, s.member, s.member.Mask, false, toolset.Allowlist(c))
+			part.Calls = s.calls
+			next.parts = append(next.parts, part)
 		}
 	}
 	var higgsfield toolset.Source
@@ -105,11 +109,15 @@ func (t *Task) rebuild() {
 
 // seat keeps a connector's member, or makes a new one if the server would start differently now.
 func (t *Task) seat(c model.Connector, last seat) seat {
-	s := seat{member: last.member, stamp: t.org.Dialer.Stamp(c), allowed: c.Server.Tools}
+	s := seat{member: last.member, calls: last.calls, stamp: t.org.Dialer.Stamp(c), allowed: c.Server.Tools}
 	if s.member != nil && s.stamp == last.stamp && s.member.Connector().Server.Timeout() == c.Server.Timeout() {
 		return s
 	}
-	if s.member = t.pool.Add(c, t.observer(c.ID)); t.options.Eager && t.hosted {
+	s.calls = new(atomic.Int32)
+	if s.member = t.pool.Add(c, t.observer(c.ID, s.calls)); last.member != nil {
+		s.member.Succeed(last.member)
+	}
+	if t.options.Eager && t.hosted {
 		s.member.Warm()
 	}
 	return s
@@ -117,6 +125,9 @@ func (t *Task) seat(c model.Connector, last seat) seat {
 
 // part puts the task's policy around a source. Refusals are inside the record, so that they show in Activity.
 func (t *Task) part(id string, source toolset.Source, mask func([]byte) []byte, bare bool, rules ...toolset.Rule) part {
+	if own, isOwn := source.(toolset.Funcs); isOwn {
+		source = own.Listed()
+	}
 	if t.options.ReadOnly {
 		rules = append(rules, toolset.ReadOnly())
 	}
@@ -172,12 +183,12 @@ func (t *Task) announce(last, next *lineup) {
 	sameTools := len(last.parts) == len(next.parts) &&
 		maps.EqualFunc(last.seats, next.seats, func(a, b seat) bool { return slices.Equal(a.allowed, b.allowed) })
 	if !sameServers || !sameTools {
-		t.notice(protocol.ToolsChanged, nil)
+		t.notice("", protocol.ToolsChanged, nil)
 	}
 	if !sameServers || !slices.Equal(last.role.Skills, next.role.Skills) {
-		t.notice(protocol.PromptsChanged, nil)
+		t.notice("", protocol.PromptsChanged, nil)
 	}
 	if !sameServers {
-		t.notice(protocol.ResourcesChanged, nil)
+		t.notice("", protocol.ResourcesChanged, nil)
 	}
 }

@@ -51,7 +51,7 @@ type Task struct {
 	recorder *activity.Recorder
 	way      *plugin.Way
 	lineup   atomic.Pointer[lineup]
-	onNotice atomic.Pointer[func(method string, params json.RawMessage)]
+	onNotice atomic.Pointer[func(connector, method string, params json.RawMessage)]
 
 	stopFollowing context.CancelFunc
 	following     sync.WaitGroup
@@ -124,14 +124,14 @@ func (t *Task) Host(host model.Host) {
 	}
 }
 
-// OnNotice sets who hears of changed lists, changed resources and logs.
-func (t *Task) OnNotice(notice func(method string, params json.RawMessage)) {
+// OnNotice sets who hears of changed lists, changed resources and logs. A change of the org names no connector.
+func (t *Task) OnNotice(notice func(connector, method string, params json.RawMessage)) {
 	t.onNotice.Store(&notice)
 }
 
-func (t *Task) notice(method string, params json.RawMessage) {
+func (t *Task) notice(connector, method string, params json.RawMessage) {
 	if notice := t.onNotice.Load(); notice != nil {
-		(*notice)(method, params)
+		(*notice)(connector, method, params)
 	}
 }
 
@@ -194,23 +194,33 @@ func (t *Task) log(prefix, text string) {
 
 func (t *Task) warn(text string) { t.log("warning: ", text) }
 
-func (t *Task) observer(id string) model.Observer {
+// observer logs what a connector's server does. calls counts those that wait for it.
+func (t *Task) observer(id string, calls *atomic.Int32) model.Observer {
 	prefix := "[mcp " + id + "] "
+	var failing atomic.Value // the code of the last start; each list tries again, which is no news
 	return model.Observer{
 		Stderr:  func(line string) { t.log(prefix, line) },
 		Warning: func(text string) { t.log(prefix, "warning: "+text) },
 		Exited:  func(err error) { t.warn(err.Error() + "; its next call starts it again") },
-		Notice:  t.notice,
+		Notice:  func(method string, params json.RawMessage) { t.notice(id, method, params) },
 		Step: func(step model.Step) {
+			if step.Err == nil && step.Done && step.Kind == model.StepTools {
+				failing.Store(model.Code(""))
+			}
 			if step.Err == nil || model.OutcomeOf(nil, step.Err) == model.OutcomeCancelled {
 				return
 			}
 			failure := model.AsError(step.Err)
+			if failing.Swap(failure.Code) == failure.Code {
+				return
+			}
 			failure.Stderr = "" // it is in the log already
 			t.warn(model.Explain(failure))
-			entry := t.who(id)
-			entry.Time, entry.Took, entry.Outcome, entry.Code = time.Now().Add(-step.Took), step.Took, model.OutcomeNotStarted, failure.Code
-			t.recorder.Record(entry)
+			if calls.Load() == 0 { // a call records the failure as its own
+				entry := t.who(id)
+				entry.Time, entry.Took, entry.Outcome, entry.Code = time.Now().Add(-step.Took), step.Took, model.OutcomeNotStarted, failure.Code
+				t.recorder.Record(entry)
+			}
 		},
 	}
 }

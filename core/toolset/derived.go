@@ -19,9 +19,12 @@ type derivation[T any] struct {
 
 func (d *derived[T]) of(tools []model.Tool, derive func([]model.Tool) T) T {
 	last := d.last.Load()
-	if last == nil || len(last.from) != len(tools) || len(tools) > 0 && &last.from[0] != &tools[0] {
+	if last == nil || !SameSlice(last.from, tools) {
 		last = &derivation[T]{tools, derive(tools)}
 		d.last.Store(last)
 	}
 	return last.value
 }
+
+// SameSlice reports whether a and b are one list, without a look at its items.
+func SameSlice[T any](a, b []T) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

@@ -1,9 +1,11 @@
 package toolset
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/base/model"
@@ -18,6 +20,8 @@ type Part struct {
 	Offered Source
 	// Bare marks tools of patchbay's own, which keep their names except as operations.
 	Bare bool
+	// Calls counts the calls that wait for All's list or for an answer. It may be nil.
+	Calls *atomic.Int32
 }
 
 // Merged is several sources as one. A part that fails or is slow is left out of the list, and harms no other.
@@ -48,6 +52,7 @@ func Merge(naming Naming, parts ...Part) *Merged {
 	m := &Merged{naming: naming}
 	for _, part := range parts {
 		part.Bare = part.Bare && naming != ForOperation
+		part.Calls = cmp.Or(part.Calls, new(atomic.Int32))
 		named := &namedPart{Part: part}
 		if !part.Bare {
 			named.prefix = naming.Prefix(part.ID)
@@ -138,11 +143,15 @@ func (m *Merged) Call(ctx context.Context, call model.Call) (model.Result, error
 		if !strings.HasPrefix(call.Tool, part.prefix) {
 			continue
 		}
+		part.Calls.Add(1)
 		table, err := m.table(ctx, part)
 		if own, found := table.own[call.Tool]; found {
 			call.Tool = own
-			return part.Offered.Call(ctx, call)
+			result, err := part.Offered.Call(ctx, call)
+			part.Calls.Add(-1)
+			return result, err
 		}
+		part.Calls.Add(-1)
 		if failure == nil && !part.Bare {
 			failure, id, missed.Tool = err, part.ID, call.Tool[len(part.prefix):]
 		}

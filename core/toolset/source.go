@@ -59,6 +59,19 @@ func (f Funcs) Call(ctx context.Context, call model.Call) (model.Result, error) 
 	return f[i].Run(ctx, call)
 }
 
+// Listed is f with its list made once, so that the wrappers around it work nothing out twice.
+func (f Funcs) Listed() Source {
+	tools, _ := f.Tools(context.Background())
+	return listed{f, tools}
+}
+
+type listed struct {
+	Funcs
+	tools []model.Tool
+}
+
+func (l listed) Tools(context.Context) ([]model.Tool, error) { return l.tools, nil }
+
 // UnknownTool is the error for a name that a source does not have.
 func UnknownTool(name string) *model.Error {
 	return model.Errorf(model.NotFound, "unknown tool %q", name)

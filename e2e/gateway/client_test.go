@@ -253,6 +253,6 @@ func failed(t *testing.T, reply gjson.Result, wants ...string) {
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Errorf("%s: got %.300v, want %.300v", what, got, want)
+		t.Errorf("%s: got %.300s, want %.300s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }

@@ -27,6 +27,8 @@ var (
 	extraNames = flag.String("names", "", "comma-separated names of more tools, which answer with their name")
 	pageSize   = flag.Int("page", 0, "tools on a page; 0 is all")
 	library    = flag.Bool("library", false, "offer prompts and resources too")
+	restless   = flag.Bool("restless", false, "say that the tools have changed at each listing, and date each list of resources")
+	extraTool  = flag.String("tool", "", "the whole definition of one more tool")
 )
 
 const modern = "2026-07-28"
@@ -153,6 +155,11 @@ func serve(m message) {
 		notify("notifications/subscriptions/acknowledged", `{"notifications":{},"_meta":{"io.modelcontextprotocol/subscriptionId":`+string(m.ID)+`}}`)
 	case m.Method == "tools/list":
 		reply(m, listTools(m.Params.Cursor))
+		if *restless {
+			notify("notifications/tools/list_changed", "{}")
+		}
+	case m.Method == "resources/list" && *restless:
+		reply(m, `"resources":[{"uri":"test://status","name":"status","size":null,"description":`+quote(time.Now().String())+`}]`)
 	case m.Method == "tools/call":
 		call(m)
 	case *library && libraryAnswers[m.Method] != nil:

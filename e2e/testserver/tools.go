@@ -49,6 +49,9 @@ func defineTools() {
 		define("grow", "Add tools, and say that the list has changed.", false)
 		define("crash", "Exit without an answer.", false)
 	}
+	if *extraTool != "" {
+		definitions = append(definitions, *extraTool)
+	}
 	for name := range strings.FieldsFuncSeq(*extraNames, func(r rune) bool { return r == ',' }) {
 		define(name, "Return this tool's name.", false)
 	}

@@ -3,6 +3,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"patchbay/base/protocol"
@@ -47,11 +48,14 @@ func New(t *task.Task, options Options) *mcpserve.Server {
 			return join("Here "+skills.ReadTool+" is an operation: see list_operations.", t.Briefing().Instructions())
 		}
 	}
-	server := mcpserve.New(mcpserve.Options{
-		Name: "patchbay", Tools: tools, Instructions: instructions, Opened: t.Host,
-		Library: &library{task: t, naming: options.Naming},
+	shelf := &library{task: t, naming: options.Naming}
+	server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: tools, Instructions: instructions, Opened: t.Host, Library: shelf})
+	t.OnNotice(func(connector, method string, params json.RawMessage) {
+		if method == protocol.ResourceUpdated {
+			params = shelf.update(connector, params)
+		}
+		server.Notify(method, params)
 	})
-	t.OnNotice(server.Notify)
 	return server
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -16,94 +17,56 @@ import (
 	"patchbay/core/toolset"
 )
 
-// aliasScheme sets apart a resource whose address an earlier connector has too: patchbay://<id>/<address>.
-const aliasScheme = "patchbay://"
-
 // library relays prompts and resources. Prompts are named as tools are; a resource keeps its address.
 type library struct {
-	task   *task.Task
-	naming toolset.Naming
+	task    *task.Task
+	naming  toolset.Naming
+	indexes sync.Map // protocol.List: *index
 }
 
-// entry is one item of a connector's list.
-type entry struct {
-	member      *pool.Member
-	own, public string // its name or address
-	item        json.RawMessage
-}
-
-// entries joins the connectors' lists, which fetch gets.
-func (l *library) entries(list protocol.List, fetch func(*pool.Member) []json.RawMessage) []entry {
+// known joins the connectors' lists as they were last seen. It asks no server, and works nothing out twice.
+func (l *library) known(list protocol.List) *index {
 	members := l.task.Members()
-	lists, ids := make([][]json.RawMessage, len(members)), make([]string, len(members))
-	var fetching sync.WaitGroup
-	for i, member := range members {
-		ids[i] = member.Connector().ID
-		fetching.Go(func() { lists[i] = fetch(member) })
+	if last, ok := l.indexes.Load(list); ok && last.(*index).current(members) {
+		return last.(*index)
 	}
-	fetching.Wait()
-
-	var all []entry
-	taken := map[string]bool{}
-	for i, items := range lists {
-		own := make([]string, len(items))
-		for j, item := range items {
-			own[j] = jsonrpc.String(jsonrpc.Get(item, list.Key))
-		}
-		public := slices.Clone(own)
-		if list == protocol.Prompts {
-			public = l.naming.Names(ids[i], own, ids)
-		}
-		for j, item := range items {
-			if taken[public[j]] {
-				public[j] = aliasScheme + ids[i] + "/" + own[j]
-			}
-			taken[public[j]], all = true, append(all, entry{members[i], own[j], public[j], item})
-		}
-	}
-	return all
+	made := newIndex(list, l.naming, members)
+	l.indexes.Store(list, made)
+	return made
 }
 
-func (l *library) fresh(ctx context.Context, list protocol.List) []entry {
+// fresh is known, once the connectors have had their time to answer.
+func (l *library) fresh(ctx context.Context, list protocol.List) *index {
 	patient, cancel := l.task.Patiently(ctx)
 	defer cancel()
-	return l.entries(list, func(member *pool.Member) []json.RawMessage {
-		wait := patient
-		if member.Running() {
-			var cancel context.CancelFunc
-			wait, cancel = context.WithTimeout(ctx, task.ListPatience)
-			defer cancel()
-		}
-		items, _ := member.List(wait, list) // a broken connector is left out
-		return items
-	})
+	var fetching sync.WaitGroup
+	for _, member := range l.task.Members() {
+		fetching.Go(func() {
+			wait := patient
+			if member.Running() {
+				var cancel context.CancelFunc
+				wait, cancel = context.WithTimeout(ctx, task.ListPatience)
+				defer cancel()
+			}
+			_, _ = member.List(wait, list) // a broken connector is left out
+		})
+	}
+	fetching.Wait()
+	return l.known(list)
 }
 
 func (l *library) List(ctx context.Context, list protocol.List) ([]json.RawMessage, error) {
 	var items []json.RawMessage
 	if list == protocol.Prompts {
-		items = l.task.Briefing().Prompts()
+		items = slices.Clone(l.task.Briefing().Prompts())
 	}
-	for _, e := range l.fresh(ctx, list) {
+	for _, e := range l.fresh(ctx, list).entries {
 		if e.public != e.own {
 			e.item = jsonrpc.Set(e.item, list.Key, jsonrpc.Quote(e.public))
 		}
 		items = append(items, e.item)
 	}
 	return items, ctx.Err()
-}
-
-// find looks among what is known first, which asks no server.
-func (l *library) find(ctx context.Context, list protocol.List, public string) (entry, bool) {
-	matches := func(e entry) bool { return e.public == public }
-	entries := l.entries(list, func(member *pool.Member) []json.RawMessage { return member.Known(list) })
-	if !slices.ContainsFunc(entries, matches) {
-		entries = l.fresh(ctx, list)
-	}
-	if i := slices.IndexFunc(entries, matches); i >= 0 {
-		return entries[i], true
-	}
-	return entry{}, false
 }
 
 func (l *library) Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error) {
@@ -122,55 +85,79 @@ func (l *library) Request(ctx context.Context, method string, params json.RawMes
 	}
 
 	if uri := jsonrpc.Get(subject, "uri"); uri != nil && method != protocol.GetPrompt {
-		owners, own := l.owners(ctx, jsonrpc.String(uri))
 		var first error
-		for _, member := range owners {
-			result, err := send(member, "uri", own)
-			if err == nil {
-				return result, nil
+		tried := map[*pool.Member]bool{}
+		for member, own := range l.owners(ctx, jsonrpc.String(uri)) {
+			if tried[member] {
+				continue
 			}
-			first = cmp.Or(first, err)
+			result, err := send(member, "uri", own)
+			if err == nil || ctx.Err() != nil {
+				return result, err
+			}
+			first, tried[member] = cmp.Or(first, err), true
 		}
 		return nil, cmp.Or[error](first, model.Errorf(model.NotFound, "no connector has the resource %s", uri))
+	} else if method == protocol.ReadResource {
+		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "%s needs a uri", method)
 	}
 	name := jsonrpc.String(jsonrpc.Get(subject, "name"))
 	if skill, err := l.task.Briefing().GetPrompt(name); err == nil && method == protocol.GetPrompt {
 		return skill, nil
 	}
-	if prompt, found := l.find(ctx, protocol.Prompts, name); found {
-		return send(prompt.member, "name", prompt.own)
+	prompt, found := l.known(protocol.Prompts).find(name)
+	if !found {
+		prompt, found = l.fresh(ctx, protocol.Prompts).find(name)
 	}
-	return nil, model.Errorf(model.NotFound, "unknown prompt %q", name)
+	if !found {
+		return nil, model.Errorf(model.NotFound, "unknown prompt %q", name)
+	}
+	return send(prompt.member, "name", prompt.own)
 }
 
-// owners lists the connectors that may have a resource, likeliest first, and gives its address there.
-func (l *library) owners(ctx context.Context, uri string) (owners []*pool.Member, own string) {
-	members := l.task.Members()
-	if alias, isAlias := strings.CutPrefix(uri, aliasScheme); isAlias {
-		id, own, _ := strings.Cut(alias, "/")
-		return slices.DeleteFunc(slices.Clone(members), func(m *pool.Member) bool { return m.Connector().ID != id }), own
-	}
-	if len(members) == 1 {
-		return members, uri
-	}
-	if resource, found := l.find(ctx, protocol.Resources, uri); found {
-		return []*pool.Member{resource.member}, uri
-	}
-	for _, template := range l.fresh(ctx, protocol.Templates) {
-		if start, _, _ := strings.Cut(template.own, "{"); strings.HasPrefix(uri, start) && !slices.Contains(owners, template.member) {
-			owners = append(owners, template.member)
+// owners yields the connectors that may have a resource, likeliest first, each with its address there.
+// Servers are asked for their lists only when what is known has not been enough.
+func (l *library) owners(ctx context.Context, uri string) iter.Seq2[*pool.Member, string] {
+	return func(yield func(*pool.Member, string) bool) {
+		members := l.task.Members()
+		if len(members) == 1 {
+			yield(members[0], uri)
+			return
+		}
+		if alias, isAlias := strings.CutPrefix(uri, aliasScheme); isAlias {
+			id, own, _ := strings.Cut(alias, "/")
+			if i := slices.IndexFunc(members, func(m *pool.Member) bool { return m.Connector().ID == id }); i >= 0 {
+				yield(members[i], own)
+				return
+			}
+		}
+		for _, look := range []func(protocol.List) *index{l.known, func(list protocol.List) *index { return l.fresh(ctx, list) }} {
+			if resource, found := look(protocol.Resources).find(uri); found {
+				yield(resource.member, uri)
+				return
+			}
+			for _, template := range look(protocol.Templates).entries {
+				if start, _, _ := strings.Cut(template.own, "{"); strings.HasPrefix(uri, start) && !yield(template.member, uri) {
+					return
+				}
+			}
+		}
+		// A tool result can link to a resource that no list has. Only a server that has run can have given it.
+		for _, member := range members {
+			if member.Running() && jsonrpc.Get(member.Info().Capabilities, "resources") != nil && !yield(member, uri) {
+				return
+			}
 		}
 	}
-	if owners != nil {
-		return owners, uri
+}
+
+// update names a connector's changed resource as the client knows it.
+func (l *library) update(connector string, params json.RawMessage) json.RawMessage {
+	alias := aliasOf(connector, jsonrpc.String(jsonrpc.Get(params, "uri")))
+	if _, aliased := l.known(protocol.Resources).find(alias); aliased {
+		return jsonrpc.Set(params, "uri", jsonrpc.Quote(alias))
 	}
-	// A tool result can link to a resource that no list has. Only a server that has run can have given it.
-	for _, member := range members {
-		if member.Running() && jsonrpc.Get(member.Info().Capabilities, "resources") != nil {
-			owners = append(owners, member)
-		}
-	}
-	return owners, uri
+	return params
 }
 
 func (l *library) Notify(method string, params json.RawMessage) {

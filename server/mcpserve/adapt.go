@@ -21,7 +21,9 @@ func (r *request) adapt(result json.RawMessage) json.RawMessage {
 	case fromModern:
 		dropped := []string{"resultType", "ttlMs", "cacheScope"}
 		if value := jsonrpc.Find(result, "structuredContent"); value != nil && !jsonrpc.IsObject(value) {
-			dropped = append(dropped, "structuredContent")
+			if dropped = append(dropped, "structuredContent"); jsonrpc.Get(result, "content", "") == nil {
+				result = jsonrpc.Set(result, "content", jsonrpc.Get(model.TextResult(string(value)), "content"))
+			}
 		}
 		result = jsonrpc.Without(result, dropped...)
 	}
@@ -92,53 +94,4 @@ func (r *request) adaptError(err *jsonrpc.Error) *jsonrpc.Error {
 		}
 	}
 	return &adapted
-}
-
-// definitions writes tools under their public names. A client refuses the whole list over one
-// malformed tool, so the slips that servers commonly make are mended here.
-func (r *request) definitions(tools []model.Tool) []byte {
-	size := 2
-	for _, tool := range tools {
-		size += len(tool.Raw) + len(tool.Name) + 1
-	}
-	out := append(make([]byte, 0, size), '[')
-	scratch := jsonrpc.NewObject(2048)
-	for i, tool := range tools {
-		definition, hasSchema := scratch[:1], false
-		for name, value := range jsonrpc.Members(tool.Raw) {
-			switch {
-			case name == "name":
-				definition = definition.String(name, tool.Name)
-				continue
-			case name == "execution", value[0] == 'n': // tasks are not relayed; null is never valid
-				continue
-			case name == "inputSchema":
-				if hasSchema = true; !isObjectSchema(value) {
-					value = objectSchema(value)
-				}
-			case name == "outputSchema" && !r.modern() && !isObjectSchema(value):
-				continue
-			}
-			definition = definition.Raw(name, value)
-		}
-		if !hasSchema {
-			definition = definition.Raw("inputSchema", objectSchema(nil))
-		}
-		if scratch = definition; i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(out, definition...), '}')
-	}
-	return append(out, ']')
-}
-
-func isObjectSchema(schema json.RawMessage) bool {
-	return string(jsonrpc.Get(schema, "type")) == `"object"`
-}
-
-func objectSchema(schema json.RawMessage) json.RawMessage {
-	if !jsonrpc.IsObject(schema) {
-		schema = nil
-	}
-	return jsonrpc.Set(schema, "type", json.RawMessage(`"object"`))
 }

@@ -43,6 +43,12 @@ type parking struct {
 	expiry *time.Timer
 }
 
+// abandon ends a flow whose client will not come back.
+func (p *parking) abandon() {
+	p.flow.cancel()
+	close(p.answer)
+}
+
 // begin starts a flow for a request, or gives the request to the parked flow that it names.
 func (s *Server) begin(r *request) (work func()) {
 	if handle := jsonrpc.String(r.round.RequestState); strings.HasPrefix(handle, handlePrefix) {
@@ -68,6 +74,8 @@ func (s *Server) begin(r *request) (work func()) {
 		case last == nil:
 		case f.ctx.Err() != nil && s.life.Err() == nil:
 			last.out.finish(nil)
+		case errors.Is(err, context.Canceled) && s.life.Err() != nil:
+			last.reply(nil, model.Errorf(model.ShuttingDown, "patchbay is stopping; a call that had begun may have run"))
 		default:
 			last.reply(result, hideEnvelope(err))
 		}
@@ -138,12 +146,14 @@ func (f *flow) request() *request {
 
 // caller is how the source reaches the client meanwhile.
 func (f *flow) caller(r *request) model.Caller {
-	caller := model.Caller{Client: r.name, Capabilities: r.capabilities, Meta: r.meta, LogLevel: r.logLevel, Ask: f.ask}
+	caller := model.Caller{Client: r.name, Capabilities: r.capabilities, Meta: r.meta, LogLevel: r.logLevel}
 	if r.progressToken != nil {
 		caller.OnProgress = f.progress
 	}
 	if r.modern() {
-		caller.Round = &r.round
+		caller.Round, caller.Ask = &r.round, f.ask
+	} else {
+		caller.Ask = r.ask
 	}
 	if !r.modern() || r.logLevel != "" {
 		caller.OnLog = f.log
@@ -163,10 +173,12 @@ func (f *flow) log(params json.RawMessage) {
 	}
 }
 
+func (r *request) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	return r.peer.ask(ctx, r.out, method, params)
+}
+
+// ask puts a question to a modern client. It fails with context.Canceled if the flow ends first.
 func (f *flow) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	if r := f.request(); r != nil && !r.modern() {
-		return r.peer.ask(ctx, r.out, method, params)
-	}
 	f.asking.Lock()
 	defer f.asking.Unlock()
 	if r := f.request(); r != nil && !protocol.CanAnswer(r.capabilities, method, params) {
@@ -184,7 +196,10 @@ func (f *flow) ask(ctx context.Context, method string, params json.RawMessage) (
 	r.reply(jsonrpc.NewObject(0).String("resultType", protocol.InputRequired).
 		Raw("inputRequests", jsonrpc.NewObject(0).Raw(questionKey, question).Close()).String("requestState", handle).Close(), nil)
 	select {
-	case answer := <-parked.answer:
+	case answer, cameBack := <-parked.answer:
+		if !cameBack {
+			return nil, context.Canceled
+		}
 		if !jsonrpc.IsObject(answer) {
 			return nil, errors.New("the agent client came back without an answer")
 		}
@@ -203,7 +218,7 @@ func (f *flow) park() (string, *parking) {
 	s.parked[handle] = parked
 	parked.expiry = time.AfterFunc(parkingTime, func() {
 		if s.unpark(handle) != nil {
-			f.cancel()
+			parked.abandon()
 		}
 	})
 	return handle, parked
@@ -226,6 +241,6 @@ func (s *Server) resume(handle string, r *request) {
 	case parked.flow.attach(r):
 		parked.answer <- jsonrpc.Get(r.round.InputResponses, questionKey)
 	default:
-		parked.flow.cancel()
+		parked.abandon()
 	}
 }

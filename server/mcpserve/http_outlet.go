@@ -3,7 +3,7 @@ package mcpserve
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
@@ -15,7 +15,7 @@ import (
 // writePatience is how long a client may leave a message unread before its stream is given up.
 const writePatience = 30 * time.Second
 
-var errStreamEnded = errors.New("the client's stream has ended")
+var errStreamEnded = fmt.Errorf("the client's stream has ended: %w", context.Canceled)
 
 // httpOutlet is one response: plain JSON, unless something must be sent before the answer.
 type httpOutlet struct {

@@ -113,6 +113,9 @@ func (s *Server) list(ctx context.Context, r *request, list protocol.List) (json
 		if err != nil {
 			return nil, err
 		}
+		for i, item := range found {
+			found[i] = withoutNulls(item)
+		}
 		items = jsonrpc.Array(found)
 	}
 	return jsonrpc.NewObject(len(items)+32).Raw(list.Member, items).Close(), nil

@@ -34,6 +34,7 @@ type Options struct {
 
 // Library is what a server offers besides tools: prompts, resources and their completions.
 type Library interface {
+	// List returns a slice that is the caller's to change.
 	List(ctx context.Context, list protocol.List) ([]json.RawMessage, error)
 	Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error)
 	// Notify takes a notification from the client.
@@ -48,6 +49,7 @@ type Server struct {
 	opening sync.Once
 	work    sync.WaitGroup
 	places  chan struct{}
+	jammed  atomic.Bool // the last request waited for a place in vain
 	idle    chan func() // what a goroutine with nothing to do waits on
 
 	mu          sync.Mutex
@@ -88,12 +90,18 @@ func (s *Server) admit() bool {
 	select {
 	case s.places <- struct{}{}:
 	default:
+		// Were each to wait in its turn, the cancellations behind them would not be read for hours.
+		if s.jammed.Load() {
+			return false
+		}
 		select {
 		case s.places <- struct{}{}:
 		case <-time.After(admitPatience):
+			s.jammed.Store(true)
 			return false
 		}
 	}
+	s.jammed.Store(false)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
