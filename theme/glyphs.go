@@ -70,5 +70,5 @@ func Kind(tool model.Tool) string {
 func Bar(fraction float64, width int) string {
 	width = max(width, 0)
 	filled := min(max(int(fraction*float64(width)+0.5), 0), width)
-	return Accent.Render(strings.Repeat("━", filled)) + Faint.Render(strings.Repeat("┄", width-filled))
+	return Accent.Render(strings.Repeat("■", filled)) + Faint.Render(strings.Repeat("·", width-filled))
 }

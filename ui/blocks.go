@@ -69,7 +69,7 @@ func Diff(diff string, width int) string {
 			style, sign = theme.Bad, "-"
 		}
 		text := wrap(strings.TrimPrefix(line, sign), width-2, false)
-		lines[i] = style.Render(sign + " " + strings.ReplaceAll(text, "\n", "\n"+sign+"↪"))
+		lines[i] = style.Render(sign + " " + strings.ReplaceAll(text, "\n", "\n"+sign+"…"))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -49,7 +49,7 @@ type List[T any] struct {
 	items  []T
 	rows   []Row
 	loaded bool
-	widest int // the most cells that a row has needed, without its note
+	widest int // the most cells that one of the first rows has needed, without its note
 	index  *search.Index
 	shown  []int // positions in items; a group's heading is -1
 	count  int   // how many of shown are items
@@ -75,8 +75,11 @@ func (l *List[T]) SetItems(items []T) {
 		l.rows = make([]Row, len(items))
 		for i, item := range items {
 			l.rows[i] = l.Row(item)
-			l.widest = max(l.widest, l.rows[i].width())
 		}
+	}
+	const measured = 200
+	for _, item := range items[:min(len(items), measured)] {
+		l.widest = max(l.widest, l.Row(item).width())
 	}
 	l.match()
 	l.top = top

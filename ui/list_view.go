@@ -144,7 +144,7 @@ func (c *rowColumns) render(row Row, query string, selected bool, width int) str
 	}
 	room := width - 1 - Width(left)
 	text := Lit(row.Title, search.InName(query, row.Title), title)
-	shared, least := room-3-c.badge, min(shortestNote, c.note)
+	shared, least := room-4-c.badge, min(shortestNote, c.note)
 	// A few long titles give up their own notes, and not everyone's.
 	column := min(c.title, max(shared-least, room/2))
 	if rest := shared - column; row.Note != "" && rest >= least && Width(row.Title) <= column {

@@ -193,3 +193,15 @@ func TestNothingOverflowsItsWidth(t *testing.T) {
 		}
 	})
 }
+
+func TestALongLineOfADiffKeepsItsSign(t *testing.T) {
+	if got, want := ansi.Strip(ui.Diff(" a\n+123456-789\n", 8)), "  a\n+ 123456\n+…-789"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALongPathBreaksAfterASlash(t *testing.T) {
+	if got, want := ui.Wrap("~/org/catalog/notes.yaml", 18), "~/org/catalog/\nnotes.yaml"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -37,7 +37,7 @@ func TestPicture(t *testing.T) {
 	call("get-structured", "location", " ")
 	term.WaitFor("temperature")
 	call("long-running", "duration", "4\t10")
-	running := regexp.MustCompile(`━{7}┄`)
+	running := regexp.MustCompile(`■{7}·`)
 	term.WaitUntil("a call half done", running.MatchString)
 
 	picture := svg(term.Raw.String())

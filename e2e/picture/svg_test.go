@@ -65,6 +65,10 @@ func svg(written string) string {
 					fmt.Fprintf(&shapes, "M%d %d%s", x+i*cellWidth, y, path)
 				}
 				shapes.WriteString(`"/>`)
+			case cell.Content == "■":
+				for i := range cells {
+					fmt.Fprintf(&shapes, `<rect x="%d" y="%d" width="7" height="8" rx="1" fill="%s"/>`, x+i*cellWidth+1, y+6, fill)
+				}
 			case strings.TrimSpace(text) != "":
 				weight := ""
 				if cell.Style.Attrs&boldAttribute != 0 {

@@ -128,3 +128,18 @@ func TestCallPutsAQuestionToThePerson(t *testing.T) {
 		})
 	}
 }
+
+func TestAVersionThatIsHeldBackSaysSo(t *testing.T) {
+	h := withTestServer(t, "")
+	h.Write(h.Org+"/.git/HEAD", "ref: refs/heads/main\n")
+	h.OK("trust", "--yes")
+	addStdio(h, "demo", "changed-by-a-pull", nil, "")
+	const warning = "the last approved version of demo"
+	exits(t, h.Run("mcp", "test", "demo"), 0, warning, "10 tools")
+	exits(t, h.Run("mcp", "call", "demo", "echo"), 0, warning)
+	holds(t, h.Run("mcp", "test", "demo", "--json").Stdout, warning)
+	term := h.Terminal(100, 30)
+	term.WaitFor("waits for trust")
+	term.Type("/demo\r\r")
+	term.WaitFor(warning, "10 tools")
+}

@@ -187,7 +187,7 @@ func (c *Card) Status(width int) string {
 		return elapsed
 	case p.Total > 0:
 		done := min(max(p.Progress/p.Total, 0), 1)
-		return fmt.Sprintf("%s %3.0f%% %s", theme.Bar(done, min(width/5, 20)), 100*done, elapsed)
+		return fmt.Sprintf("%s %3.0f%% %s", theme.Bar(done, min(width/6, 16)), 100*done, elapsed)
 	default:
 		return fmt.Sprintf("%.6g done %s", p.Progress, elapsed)
 	}

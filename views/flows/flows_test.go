@@ -149,3 +149,16 @@ func TestTrustApprovesOnlyWhatWasRead(t *testing.T) {
 		t.Errorf("got %v, %v", connector.Server.Command, err)
 	}
 }
+
+func TestNothingIsSavedFromAScreenThatHasNotBeenRead(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Add(t, o, "shelf", "https://shelf.test/mcp", "", "assistant")
+	navtest.Push(t, flows.Roles(o, "shelf")).Press("enter").See("have not been read", "[x] assistant")
+
+	viewtest.Write(t, o, ".git/HEAD", "ref: refs/heads/main\n")
+	viewtest.Write(t, o, "catalog/pulled.yaml", "id: pulled\ntype: mcp\ndescription: P\nserver: {transport: stdio, command: x}\n")
+	navtest.Push(t, flows.Trust(o, nil)).Press("y").See("Read to the end first", "pulled")
+	if snapshot := viewtest.Load(t, o); !snapshot.Waits("pulled") || len(snapshot.RolesOf("shelf")) != 1 {
+		t.Errorf("waiting: %v, roles: %v", snapshot.Waiting, snapshot.RolesOf("shelf"))
+	}
+}

@@ -217,7 +217,7 @@ func (s *toolsScreen) detail(tool model.Tool, width int) string {
 	const longest = 8000
 	description, _ := plain.Head(tool.Description, longest)
 	return ui.Sections(
-		ui.Facts(width, "Kind", theme.Kind(tool), "Used", used, "Costs", plain.Tokens(tool.Tokens())),
+		ui.Facts(width, "Kind", theme.Kind(tool), "Used", used, "Cost", plain.Tokens(tool.Tokens())),
 		ui.Wrap(plain.Text(description), width),
 		ui.Section("Takes", ui.Wrap(plain.Line(schema.Parse(tool.InputSchema()).Signature()), width)))
 }

@@ -169,7 +169,7 @@ func (h *Host) tabBar() string {
 func (h *Host) tabLabels(digits bool) []string {
 	labels := make([]string, len(h.tabs))
 	for i, t := range h.tabs {
-		digit, title := theme.Muted, theme.Plain
+		digit, title := theme.Muted, theme.Muted
 		if i == h.active {
 			digit, title = theme.Accent, theme.Heading
 		}

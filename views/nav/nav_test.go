@@ -171,3 +171,46 @@ func TestAnOfferStaysUntilTaken(t *testing.T) {
 	app.See("3 servers found").Press("2").See("3 servers found").CheckSizes().Press("ctrl+o").Gone("3 servers found")
 	app.Until("the copy", func() bool { return app.Copied == "moved" })
 }
+
+// waitThen is a tab whose key s waits for release, and then runs next unless the work has failed.
+func waitThen(t *testing.T, release chan error, next func(on *screen)) *navtest.App {
+	one := newScreen("One")
+	one.keys = []ui.Key{ui.Bind("s", "start", func() {
+		one.Run("Saving", func(context.Context) error { return <-release }, func() { next(one) })
+	})}
+	return run(t, one, newScreen("Two")).Press("s").See("Saving")
+}
+
+func TestTextTypedDuringAWaitReachesTheNextForm(t *testing.T) {
+	release, submitted := make(chan error, 1), false
+	app := waitThen(t, release, func(on *screen) {
+		on.Ask(nav.Prompt{Title: "Who?", Fields: []ui.Field{{Label: "Name"}}, Done: func([]string) { submitted = true }})
+	})
+	app.Type("aq2x").Press("backspace").Paste("-pasted").Press("enter").Type("lost")
+	release <- nil
+	if app.See("Who?", "aq2-pasted"); submitted || app.Quit || strings.Contains(app.Text(), "lost") {
+		t.Errorf("submitted %v, quit %v, on:\n%s", submitted, app.Quit, app.Text())
+	}
+}
+
+func TestAKeyTypedDuringAWaitAnswersNoQuestion(t *testing.T) {
+	for _, keys := range [][]string{{"y"}, {"left", "enter"}} {
+		release, dropped := make(chan error, 1), false
+		app := waitThen(t, release, func(on *screen) { on.Confirm("Drop it?", "", "Drop", func() { dropped = true }) }).Press(keys...)
+		release <- nil
+		if app.See("Drop it?").Press("enter").Gone("Drop it?"); dropped {
+			t.Errorf("%v answered", keys)
+		}
+	}
+}
+
+func TestAFilterCanBeginBeforeTheItemsCome(t *testing.T) {
+	list := &ui.List[string]{Row: func(name string) ui.Row { return ui.Row{Title: name} }}
+	one := newScreen("One", ui.Bind("d", "drop", func() { t.Error("a letter of the filter was taken for a key") }))
+	one.Body = list
+	app := run(t, one).Type("/qd").See("/ qd", "Loading").CheckSizes()
+	list.SetItems([]string{"memory", "qdrant"})
+	if app.See("1 of 2", "qdrant"); app.Quit {
+		t.Error("the app quit")
+	}
+}

@@ -19,7 +19,7 @@ import (
 )
 
 // roomForCost is the width from which each connector's line has its cost.
-const roomForCost = 62
+const roomForCost = 56
 
 // Tab is the Roles tab.
 type Tab struct {
@@ -134,7 +134,7 @@ func detail(r role, width int) string {
 	}
 	return ui.Sections(
 		ui.Wrap(plain.Text(r.Description), width),
-		ui.Facts(width, "Tools", tools, "Costs", cost, "Missing", missing, "Model", plain.Line(r.Model)),
+		ui.Facts(width, "Tools", tools, "Cost", cost, "Missing", missing, "Model", plain.Line(r.Model)),
 		ui.Section("Connectors", ui.Lines(connectors...)),
 		ui.Section("Skills", ui.Wrap(plain.Line(strings.Join(r.Skills, ", ")), width)),
 		ui.Section("Gateway", ui.Wrap(theme.Info.Render(serveCommand(r))+"\n"+ui.Hint("g", "connects an agent client"), width)))

@@ -1,6 +1,8 @@
 package roles_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -27,4 +29,39 @@ func TestARoleIsMadeFilledAndRemoved(t *testing.T) {
 	}
 	app.Press("r").See("qa").Until("the task dialog", func() bool { return strings.Contains(app.Text(), "┃") }).Press("esc")
 	app.Press("s").Paste("card").Press("enter").Gone("needs a key").Press("d", "y").See("1 role")
+}
+
+func TestSavingARoleKeepsWhatOthersChangedMeanwhile(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Add(t, o, "kept", "https://shelf.test/mcp", "", "assistant")
+	viewtest.Add(t, o, "mine", "https://shelf.test/mcp", "")
+	viewtest.Add(t, o, "taken", "https://shelf.test/mcp", "", "assistant")
+	// Enter comes before the checklist has been read, when no row is ticked.
+	app := navtest.Open(t, roles.New(o, nil)).See("2 connectors").Press("enter", "enter").See("has not been read", "[ ] mine")
+	viewtest.Add(t, o, "theirs", "https://shelf.test/mcp", "", "assistant")
+	viewtest.Must(t, o.SetConnectorRoles(t.Context(), "taken", []string{}))
+	app.Press("down", "space", "enter").See("Saved assistant")
+	if role, err := viewtest.Load(t, o).Role("assistant"); err != nil || !slices.Equal(role.MCP, []string{"kept", "theirs", "mine"}) {
+		t.Errorf("got %v, %v", role.MCP, err)
+	}
+}
+
+func TestFaultsShowOnTheirRoles(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Write(t, o, "roles/cut.yaml", "role: cut\nmcp: [a\n")
+	viewtest.Write(t, o, "roles/lost.yaml", "role: lost\nmcp: [nowhere]\n")
+	navtest.Open(t, roles.New(o, nil)).See("2 roles", "bad connector", "cut.yaml").Type("/cut.y").Press("enter").See("not valid", "e opens it").CheckSizes()
+}
+
+func TestARoleSaysThatAConnectorNeedsSignIn(t *testing.T) {
+	o := viewtest.Org(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	if err := o.Test(t.Context(), viewtest.Add(t, o, "shelf", server.URL, "", "assistant"), model.Observer{}).Err; !model.Is(err, model.NeedsSignIn) {
+		t.Fatalf("got %v", err)
+	}
+	navtest.Open(t, roles.New(o, nil)).See("needs sign-in", "s sign in").Gone("○ shelf")
 }

@@ -87,7 +87,7 @@ func (v *Viewer) Header(width int) string {
 func (v *Viewer) View(width, height int) string {
 	d := &v.drawn
 	d.width, d.switches = width, d.switches[:0]
-	d.listWidth, d.paneX = min(max(v.lists[tools].Widest(), v.list().Widest(), width*32/100, 32), width*48/100, 56), 0
+	d.listWidth, d.paneX = min(max(v.lists[tools].Widest(), v.list().Widest(), width*36/100, 32), width*48/100, 56), 0
 	switch {
 	case v.failed() && v.pane == cardsPane:
 		d.listWidth = 0
