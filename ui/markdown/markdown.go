@@ -14,8 +14,13 @@ import (
 )
 
 // Render returns untrusted Markdown as styled lines of at most width cells.
-func Render(text string, width int) string {
-	r := renderer{width: max(width, 8)}
+func Render(text string, width int) string { return render(text, width, false) }
+
+// RenderLines is Render for a chat answer, in which every line break is meant.
+func RenderLines(text string, width int) string { return render(text, width, true) }
+
+func render(text string, width int, keepsLines bool) string {
+	r := renderer{width: max(width, 8), keepsLines: keepsLines}
 	for line := range strings.Lines(plain.Reveal(text)) {
 		r.line(strings.TrimRight(line, " \n"))
 	}
@@ -24,8 +29,9 @@ func Render(text string, width int) string {
 }
 
 type renderer struct {
-	width int
-	out   []string
+	width      int
+	keepsLines bool
+	out        []string
 
 	fence string // the run of ` or ~ that opened a block of code
 	// The open paragraph or list item, and what stands before its first line.
@@ -80,7 +86,7 @@ func (r *renderer) line(line string) {
 		r.prefix = strings.Repeat(" ", min(len(line)-len(text), r.width/4)) + theme.Accent.Render(bullet) + " "
 		r.paragraph = []string{item}
 	default:
-		if r.table != nil {
+		if r.table != nil || r.keepsLines {
 			r.flush()
 		}
 		r.paragraph = append(r.paragraph, text)

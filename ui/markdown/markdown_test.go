@@ -28,6 +28,9 @@ func TestRender(t *testing.T) {
 			t.Errorf("%q\n got %q\nwant %q", source, got, want)
 		}
 	}
+	if got := ansi.Strip(RenderLines("One\n*two*\n\nThree", 30)); got != "One\ntwo\n\nThree" {
+		t.Errorf("with its line breaks it is %q", got)
+	}
 	if got := Render("**bold**", 30); got != theme.Strong.Render("bold") {
 		t.Errorf("bold is %q", got)
 	}
