@@ -198,6 +198,9 @@ func TestNarrow(t *testing.T) {
 	if got := fmt.Sprint(n.Needed, n.Ambiguous, n.Dropped[:2], len(n.Dropped)); err != nil || got != "[a] [b z36] [c d] 38" {
 		t.Errorf("got %s, %v", got, err)
 	}
+	if !strings.HasSuffix(n.String(), "z09 and 26 more") {
+		t.Errorf("it reads %q", n)
+	}
 	if len(sent(jev, "questions").Map()) != maxCandidates || !strings.Contains(sent(jev, "questions.a.instructions").Str, "Alpha") {
 		t.Errorf("sent %s", sent(jev, "questions"))
 	}

@@ -78,7 +78,7 @@ func (n Narrowed) String() string {
 	var parts []string
 	for i, ids := range [][]string{n.Needed, n.Ambiguous, n.Dropped} {
 		if len(ids) > 0 {
-			parts = append(parts, []string{"needs ", "keeps in doubt ", "leaves out "}[i]+strings.Join(ids, ", "))
+			parts = append(parts, []string{"needs ", "keeps in doubt ", "leaves out "}[i]+plain.Some(ids, 12))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -142,9 +142,11 @@ func (r *runner) candidates() map[string]string {
 		connector, _ := r.snapshot.Connector(id) // a broken one is reported at the start, if it is needed
 		described[id] = connector.Description
 	}
-	for _, id := range r.role.Skills {
-		skill, _ := skills.Get(r.org, id)
-		described[id] = strings.TrimSpace(described[id] + " " + skill.Description)
+	all, _ := skills.List(r.org) // and so is a skill that cannot be read
+	for _, skill := range all {
+		if slices.Contains(r.role.Skills, skill.ID) {
+			described[skill.ID] = strings.TrimSpace(described[skill.ID] + " " + skill.Description)
+		}
 	}
 	return described
 }

@@ -160,7 +160,7 @@ func (r *runner) start(ctx context.Context) (*task.Task, error) {
 	}
 	heading := r.role.ID + " on " + cmp.Or(r.outcome.Model, "Claude Code")
 	if ids := tools.ConnectorIDs(); len(ids) > 0 {
-		heading += ", with " + strings.Join(ids, ", ")
+		heading += ", with " + plain.Some(ids, 12)
 	}
 	r.watch.Note(heading)
 	starting.Store(true)

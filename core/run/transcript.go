@@ -16,8 +16,9 @@ import (
 // transcript follows Claude Code's stream-json output.
 type transcript struct {
 	claude
-	open map[string]func(model.Result, error) // ends the card of each running call, by its id
-	text telling
+	open     map[string]func(model.Result, error) // ends the card of each running call, by its id
+	text     telling
+	streamed string // the id of the last message that came in pieces
 }
 
 // read returns when the task has ended, or with io.EOF if the output does first.
@@ -39,6 +40,7 @@ func (t *transcript) read(lines *jsonrpc.LineReader) error {
 			}
 		case "stream_event":
 			if event.Get("event.type").Str == "message_start" {
+				t.streamed = event.Get("event.message.id").Str
 				t.text.restart()
 			}
 			t.text.add(event.Get("event.delta.text").Str)
@@ -72,17 +74,10 @@ func (t *transcript) system(event gjson.Result) error {
 func (t *transcript) block(block, event gjson.Result) {
 	switch block.Get("type").Str {
 	case "text":
-		// A failure comes as a message too, and again as the result.
-		if event.Get("type").Str == "assistant" && !event.Get("error").Exists() && event.Get("parent_tool_use_id").Str == "" {
-			// The whole text follows its pieces, or takes their place after a cut stream.
-			t.text.restart()
-			t.text.add(block.Get("text").Str)
-			t.text.end()
-		}
+		t.settle(block.Get("text").Str, event)
 	case "tool_use":
 		if id := block.Get("id").Str; t.open[id] == nil {
-			t.text.restart()
-			t.text.end()
+			t.settle("", event)
 			t.open[id] = t.begin(block.Get("name").Str, []byte(block.Get("input").Raw))
 		}
 	case "tool_result":
@@ -99,6 +94,19 @@ func (t *transcript) block(block, event gjson.Result) {
 			end(result, nil)
 		}
 	}
+}
+
+// settle ends the text that is coming. After a cut stream, Claude Code gets another message whole, which takes its place.
+func (t *transcript) settle(whole string, event gjson.Result) {
+	// A failure comes as a message too, and again as the result. A subagent's text is no part of the answer.
+	if event.Get("type").Str != "assistant" || event.Get("error").Exists() || event.Get("parent_tool_use_id").Str != "" {
+		return
+	}
+	if t.streamed == "" || t.streamed != event.Get("message.id").Str {
+		t.text.restart()
+		t.text.add(whole)
+	}
+	t.text.end()
 }
 
 // begin shows a call that Claude Code makes. It and end return once the watcher has caught up, which keeps cards and text in order.
