@@ -38,8 +38,11 @@ func (g group) sweep() {
 		}
 		g.kill()
 	}
-	_ = watchdog.set(g, false)
+	g.release()
 }
+
+// release leaves the group's members to themselves.
+func (g group) release() { _ = watchdog.set(g, false) }
 
 // watchdogScript sleeps in read until our end of its pipe closes, which the kernel does however
 // patchbay ends. Each line is the whole list of groups, so the last one names those still running.

@@ -34,11 +34,7 @@ func adopt(process *os.Process) (group, error) {
 	if err != nil {
 		return 0, err
 	}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err == nil {
+	if err = group(job).limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
 		_ = process.WithHandle(func(handle uintptr) { err = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
 	}
 	if err != nil {
@@ -47,9 +43,23 @@ func adopt(process *os.Process) (group, error) {
 	return group(job), err
 }
 
+func (g group) limit(flags uint32) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, err := windows.SetInformationJobObject(windows.Handle(g), windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
+
 // terminate kills, since Windows has no polite signal for a program without a console.
 func (g group) terminate() { g.kill() }
 
 func (g group) kill() { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
 
 func (g group) sweep() { _ = windows.CloseHandle(windows.Handle(g)) }
+
+// release leaves the group's members to themselves.
+func (g group) release() {
+	_ = g.limit(0)
+	g.sweep()
+}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,6 +27,8 @@ type Spec struct {
 	Args    []string
 	Env     Env // the whole environment
 	Dir     string
+	// SpareChildren lets what the program started, such as the person's browser, live on once it has succeeded.
+	SpareChildren bool
 }
 
 // Process is a running program in a process group of its own.
@@ -33,11 +36,12 @@ type Spec struct {
 type Process struct {
 	Stdin, Stdout, Stderr *os.File
 
-	cmd    *exec.Cmd
-	group  group
-	exited chan struct{} // the program itself has ended
-	done   chan struct{} // and so has all that it started
-	err    error
+	cmd     *exec.Cmd
+	group   group
+	exited  chan struct{} // the program itself has ended
+	done    chan struct{} // and so has all that it started
+	err     error
+	stopped atomic.Bool // it did not end by itself
 }
 
 // Start runs a program with pipes for its three streams.
@@ -72,7 +76,7 @@ func Start(spec Spec) (*Process, error) {
 		closeAll(p.Stdin, p.Stdout, p.Stderr)
 		return nil, err
 	}
-	go p.reap()
+	go p.reap(spec.SpareChildren)
 	return p, nil
 }
 
@@ -83,10 +87,14 @@ func closeAll(files ...*os.File) {
 }
 
 // reap waits for the program, then ends whatever it left behind.
-func (p *Process) reap() {
+func (p *Process) reap(spareChildren bool) {
 	p.err = p.cmd.Wait()
 	close(p.exited)
-	p.group.sweep()
+	if spareChildren && p.err == nil && !p.stopped.Load() {
+		p.group.release()
+	} else {
+		p.group.sweep()
+	}
 	_ = p.Stdin.Close()
 	// A process that left the group may hold the pipes open for ever.
 	deadline := time.Now().Add(drainGrace)
@@ -103,6 +111,7 @@ func (p *Process) Wait() error {
 
 // Stop closes stdin, then terminates the group, then kills it, and returns when it is gone.
 func (p *Process) Stop() {
+	p.stopped.Store(true)
 	_ = p.Stdin.Close()
 	if p.exitsWithin(exitGrace) {
 		<-p.done
@@ -112,6 +121,7 @@ func (p *Process) Stop() {
 }
 
 func (p *Process) terminate() {
+	p.stopped.Store(true)
 	if !p.exitsWithin(0) {
 		p.group.terminate()
 		if !p.exitsWithin(terminateGrace) {
