@@ -30,7 +30,7 @@ A key comes from the environment, with the vault on top.`,
 }
 
 func newKeysSetCmd(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "set NAME [VALUE]",
 		Short: "Save a key",
 		Long: `Save a key.
@@ -72,6 +72,12 @@ begins with a dash.`,
 			return e.printResult(model.KeySaved{Name: name, Set: true}, "%s saved in %s", name, vault.Place)
 		},
 	}
+	// The parser's own message would repeat a value that begins with a dash.
+	cmd.SetFlagErrorFunc(func(*cobra.Command, error) error {
+		return model.Errorf(model.Usage, "an argument that begins with a dash is not a flag of this command").
+			WithFix("leave the value out to be asked for it, or put -- before it")
+	})
+	return cmd
 }
 
 // keyValue takes the value from the arguments, a person or stdin.

@@ -58,6 +58,9 @@ func (e *exam) vault(ctx context.Context) string {
 }
 
 func (e *exam) keys(context.Context) string {
+	if _, err := e.org.Keys.Index(); err != nil {
+		return "not checked, since the vault is unreadable"
+	}
 	users := map[string][]string{}
 	for _, c := range e.connectors() {
 		for _, name := range c.Server.Keys() {

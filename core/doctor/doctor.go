@@ -1,5 +1,5 @@
 // Package doctor looks for what would stop an agent from getting its tools, and says how to mend it.
-// It starts no server, uses no network and changes nothing.
+// It starts no server, uses no network, and changes nothing but a vault's lost index.
 package doctor
 
 import (
@@ -11,6 +11,7 @@ import (
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/core/org"
+	"patchbay/store/vault"
 )
 
 // Level says how bad a finding is.
@@ -106,6 +107,10 @@ func Run(ctx context.Context, o *org.Org, orgOnly bool) (Report, error) {
 	snapshot, err := o.Load()
 	if err != nil {
 		return nil, err
+	}
+	if !orgOnly {
+		// Several areas read the index. The vault's own reports a failure.
+		_, _ = o.Keys.Recover(vault.WithoutPrompt(ctx))
 	}
 	report := make(Report, len(areas))
 	var running sync.WaitGroup

@@ -52,6 +52,9 @@ func (k *Keys) Import(ctx context.Context, path string, replace bool) ([]Importe
 	if err != nil {
 		return nil, err
 	}
+	if _, err := k.Recover(ctx); err != nil {
+		return nil, err
+	}
 	names := slices.Sorted(maps.Keys(entries))
 	saved, err := k.Get(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isName(name) })...)
 	if err != nil {

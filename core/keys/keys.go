@@ -77,9 +77,11 @@ func (k *Keys) Lookup(ctx context.Context, names []string) ([]model.Secret, erro
 	return secrets, nil
 }
 
-// Present reports whether a key is set, without opening the vault.
+// Present reports whether a key is set, without opening the vault. While the index
+// cannot be read no key counts as missing, so that Resolve gets to say what is wrong.
 func (k *Keys) Present(name string) bool {
-	return k.InVault(name) || fromEnv(name) != ""
+	index, err := k.Index()
+	return isName(name) && (err != nil || index.Has(name)) || fromEnv(name) != ""
 }
 
 // InVault reports whether the vault holds a key, without opening it.
@@ -132,9 +134,12 @@ func (k *Keys) Unset(ctx context.Context, name string) (removed bool, err error)
 	if err := CheckName(name); err != nil {
 		return false, err
 	}
-	held := k.InVault(name)
+	index, err := k.Recover(ctx)
+	if err != nil {
+		return false, err
+	}
 	err = k.Put(ctx, map[string]string{name: ""})
-	return held && err == nil, err
+	return index.Has(name) && err == nil, err
 }
 
 func fromEnv(name string) string {

@@ -63,9 +63,12 @@ func (k *Keys) Rows(connectors []model.Connector) ([]model.Key, error) {
 	return rows, nil
 }
 
-// List is Rows with a mask of every value. It never asks for a passphrase. If the vault
+// List is Rows with a mask of every value. It asks for a passphrase only to rebuild a lost index. If the vault
 // cannot be opened, it returns the rows, with the vault's marked as locked, and the reason.
 func (k *Keys) List(ctx context.Context, connectors []model.Connector) ([]model.Key, error) {
+	if _, err := k.Recover(ctx); err != nil {
+		return nil, err
+	}
 	rows, err := k.Rows(connectors)
 	if err != nil {
 		return nil, err

@@ -119,3 +119,25 @@ func unlock(t *testing.T, h *harness.Home) {
 		t.Fatal(err)
 	}
 }
+
+func TestKeysOutliveTheIndexAndTheStateFolder(t *testing.T) {
+	h, keyring := withKeyring(t)
+	// The usual home's entries have a prefix that begins every other home's.
+	usual := harness.New(t)
+	delete(usual.Env, "PATCHBAY_HOME")
+	usual.Env["DBUS_SESSION_BUS_ADDRESS"], usual.Env["PATCHBAY_VAULT"] = keyring.Address, "keyring"
+	usual.OK("keys", "set", "OTHER", "value")
+	want(t, usual.Run("doctor"), 0, "1 secret in the OS keyring")
+
+	if err := os.Remove(filepath.Join(h.State, "vault", "index.json")); err != nil {
+		t.Fatal(err)
+	}
+	if got, result := valueOf(h, "K"); got != canary {
+		t.Errorf("with no index, got %q: %+v", got, result)
+	}
+	if err := os.RemoveAll(h.State); err != nil {
+		t.Fatal(err)
+	}
+	want(t, h.Run("keys", "list"), 0, "(vault)")
+	want(t, h.Run("doctor"), 0, "1 secret in the OS keyring")
+}

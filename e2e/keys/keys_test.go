@@ -51,6 +51,7 @@ func TestSetListImportUnset(t *testing.T) {
 	want(t, h.Run("keys", "unset", "NEW"), 0, "was not in the vault")
 	want(t, h.Run("keys", "set", "NEW"), 1, "no value")
 	want(t, h.Run("keys", "set", "NEW="+canary), 1, "GH_TOKEN")
+	want(t, h.Run("keys", "set", "NEW", "-"+canary), 2, "put -- before it")
 }
 
 func TestWithNoKeyringAPersonChoosesAPassphrase(t *testing.T) {

@@ -24,11 +24,13 @@ type request struct {
 	Prefix string
 	Get    []string
 	Put    map[string]string
+	List   bool
 }
 
 type reply struct {
 	Working bool // the keyring has answered, and the real reply follows
 	Values  map[string]string
+	Keys    []string // of the whole keyring
 	Absent  bool
 	Locked  bool
 	Failure string
@@ -39,6 +41,7 @@ type ring interface {
 	Get(key string) (keyring.Item, error)
 	Set(item keyring.Item) error
 	Remove(key string) error
+	Keys() ([]string, error)
 }
 
 func serveChild() {
@@ -56,6 +59,9 @@ func serveChild() {
 	r, err := openRing(func() { _ = out.Encode(reply{Working: true}) })
 	if err == nil {
 		rep.Values, err = req.run(r)
+	}
+	if err == nil && req.List {
+		rep.Keys, err = r.Keys()
 	}
 	if err != nil {
 		rep = reply{Absent: errors.Is(err, errNoKeyring), Locked: errors.Is(err, errLocked), Failure: err.Error()}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"filippo.io/age"
 
@@ -26,6 +27,7 @@ type ageFile struct {
 
 	mu       sync.Mutex
 	identity *identity
+	asking   atomic.Bool // a person is being asked, with mu held
 }
 
 // secretsFile is what secrets.age decrypts to.
@@ -43,12 +45,21 @@ func (f *ageFile) open(ctx context.Context) error {
 
 func (f *ageFile) get(ctx context.Context, names []string) (map[string]string, error) {
 	items, err := f.read(ctx)
-	names = slices.Sorted(slices.Values(names))
-	maps.DeleteFunc(items, func(name, _ string) bool {
-		_, wanted := slices.BinarySearch(names, name)
-		return !wanted
-	})
-	return items, err
+	values := map[string]string{}
+	for _, name := range names {
+		if value, ok := items[name]; ok {
+			values[name] = value
+		}
+	}
+	return values, err
+}
+
+func (f *ageFile) names(ctx context.Context) ([]string, error) {
+	if !exists(f.secretsPath()) {
+		return nil, nil
+	}
+	items, err := f.read(ctx)
+	return slices.Collect(maps.Keys(items)), err
 }
 
 func (f *ageFile) put(ctx context.Context, values map[string]string) error {

@@ -29,6 +29,9 @@ func (f *ageFile) isNew() bool { return !exists(f.identityPath()) && !exists(f.s
 
 // unlock gets the identity, unless this process has it already.
 func (f *ageFile) unlock(ctx context.Context) (err error) {
+	if !mayPrompt(ctx) && f.asking.Load() {
+		return f.closed()
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.identity != nil {
@@ -40,7 +43,7 @@ func (f *ageFile) unlock(ctx context.Context) (err error) {
 	}
 	if exists(f.secretsPath()) && !exists(f.identityPath()) {
 		return model.Errorf(model.VaultFailed, "the vault %s has no passphrase: it opens with an identity file", f.secretsPath()).
-			WithFix("set %s to the file that the vault was made with", IdentityFileVariable)
+			WithFix("set %s to the file that the vault was made with; if it did have a passphrase, restore %s", IdentityFileVariable, f.identityPath())
 	}
 	return f.withPassphrase(ctx, func(phrase string) error { return f.try(ctx, phrase) })
 }

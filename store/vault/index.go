@@ -3,6 +3,7 @@ package vault
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -25,33 +26,37 @@ type indexFile struct {
 	Version int             `json:"version"`
 	Chosen  model.VaultKind `json:"vault,omitempty"`
 	// Each item has a random revision. There is a list for each kind, since PATCHBAY_VAULT can switch.
-	Keyring map[string]string `json:"keyring,omitempty"`
-	File    map[string]string `json:"file,omitempty"`
+	// A nil list is one that has still to be read from the vault.
+	Keyring map[string]string `json:"keyring,omitzero"`
+	File    map[string]string `json:"file,omitzero"`
 	Notes   map[string]string `json:"notes,omitempty"`
 }
 
-func (f *indexFile) revisions(kind model.VaultKind) map[string]string {
+func (f *indexFile) revisions(kind model.VaultKind) *map[string]string {
 	if kind == model.FileVault {
-		return f.File
+		return &f.File
 	}
-	return f.Keyring
+	return &f.Keyring
 }
+
+func newRevision() string { return rand.Text()[:12] }
 
 // Index says what the vault held at one moment.
 type Index struct {
-	file *indexFile
-	kind model.VaultKind
-	stat fs.FileInfo
+	file      *indexFile
+	kind      model.VaultKind
+	revisions map[string]string
+	stat      fs.FileInfo
 }
 
 // Revision changes whenever the item is saved. It is empty for an item that is not there.
-func (i *Index) Revision(name string) string { return i.file.revisions(i.kind)[name] }
+func (i *Index) Revision(name string) string { return i.revisions[name] }
 
 // Has reports whether the vault holds the item.
 func (i *Index) Has(name string) bool { return i.Revision(name) != "" }
 
 // Names lists the items in order.
-func (i *Index) Names() []string { return slices.Sorted(maps.Keys(i.file.revisions(i.kind))) }
+func (i *Index) Names() []string { return slices.Sorted(maps.Keys(i.revisions)) }
 
 // Note returns the note saved under name.
 func (i *Index) Note(name string) string { return i.file.Notes[name] }
@@ -62,8 +67,8 @@ func (i *Index) Noted() []string { return slices.Sorted(maps.Keys(i.file.Notes))
 // IndexPath is the file that changes with every change to the vault. It may not exist yet.
 func (v *Vault) IndexPath() string { return filepath.Join(v.dir, "index.json") }
 
-// Index returns the current index. While the file is unchanged, that costs one stat.
-func (v *Vault) Index() (*Index, error) {
+// savedIndex is the index as its file has it. With errUnlisted, only its kind is of use.
+func (v *Vault) savedIndex() (*Index, error) {
 	stat, _ := os.Stat(v.IndexPath())
 	if last := v.last.Load(); last != nil && unchanged(last.stat, stat) {
 		return last, nil
@@ -77,30 +82,44 @@ func (v *Vault) Index() (*Index, error) {
 		return nil, err
 	}
 	index := &Index{file: file, kind: cmp.Or(forced, file.Chosen), stat: stat}
+	if index.revisions = *file.revisions(index.kind); index.revisions == nil && file.Chosen != "" {
+		return index, errUnlisted
+	}
+	v.rebuildFailure.Store(nil)
 	v.last.Store(index)
 	return index, nil
 }
 
 func unchanged(old, now fs.FileInfo) bool {
-	return old != nil && now != nil && old.ModTime().Equal(now.ModTime()) && old.Size() == now.Size() && os.SameFile(old, now)
+	if old == nil || now == nil {
+		return old == now
+	}
+	return old.ModTime().Equal(now.ModTime()) && old.Size() == now.Size() && os.SameFile(old, now)
 }
 
+// readIndex takes a damaged file for a missing one.
 func (v *Vault) readIndex() (*indexFile, error) {
-	file := &indexFile{Version: formatVersion}
 	data, err := safefile.Read(v.IndexPath(), maxFileBytes)
-	if err == nil {
-		err = json.Unmarshal(data, file)
-	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, model.Errorf(model.VaultFailed, "cannot read the vault's index %s: %w", v.IndexPath(), err).
-			WithFix("restore it from a backup, or move it away and set your keys again")
+			WithFix("move it away, and patchbay rebuilds it from the vault")
 	}
-	for _, items := range []*map[string]string{&file.Keyring, &file.File, &file.Notes} {
-		if *items == nil {
-			*items = map[string]string{}
-		}
+	file := &indexFile{}
+	err = json.Unmarshal(data, file)
+	if err := checkVersion(v.IndexPath(), file.Version); err != nil {
+		return nil, err
 	}
-	return file, checkVersion(v.IndexPath(), file.Version)
+	if err != nil {
+		file = &indexFile{}
+	}
+	if !isKind(file.Chosen) {
+		file.Chosen = v.earlierChoice()
+	}
+	if file.Notes == nil {
+		file.Notes = map[string]string{}
+	}
+	file.Version = formatVersion
+	return file, nil
 }
 
 // editIndex runs edit under the vault's lock and saves the result.

@@ -2,11 +2,13 @@ package vault
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"path"
+	"strings"
 	"time"
 
 	"patchbay/base/model"
@@ -42,7 +44,26 @@ func (k *osKeyring) open(ctx context.Context) error {
 }
 
 func (k *osKeyring) get(ctx context.Context, names []string) (map[string]string, error) {
-	return k.trip(ctx, request{Get: names})
+	rep, err := k.trip(ctx, request{Get: names})
+	return rep.Values, err
+}
+
+func (k *osKeyring) names(ctx context.Context) ([]string, error) {
+	rep, err := k.trip(ctx, request{List: true})
+	var names []string
+	for _, key := range rep.Keys {
+		if name, ours := strings.CutPrefix(key, k.prefix); ours && !inOtherHome(name) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// inOtherHome is needed because the usual home's prefix begins every other home's.
+func inOtherHome(name string) bool {
+	id, _, nested := strings.Cut(name, "/")
+	_, err := hex.DecodeString(id)
+	return nested && err == nil
 }
 
 func (k *osKeyring) put(ctx context.Context, values map[string]string) error {
@@ -50,23 +71,23 @@ func (k *osKeyring) put(ctx context.Context, values map[string]string) error {
 	return err
 }
 
-func (k *osKeyring) trip(ctx context.Context, req request) (map[string]string, error) {
+func (k *osKeyring) trip(ctx context.Context, req request) (reply, error) {
 	req.Prefix = k.prefix
 	rep, err := k.ask(ctx, req)
 	switch {
 	case ctx.Err() != nil && err != nil:
-		return nil, ctx.Err()
+		return rep, ctx.Err()
 	case errors.Is(err, errNoKeyring) || rep.Absent:
-		return nil, model.Errorf(model.VaultFailed, "%w, and this home's vault is there", errNoKeyring).WithFix(reachFix + orFileFix)
+		return rep, model.Errorf(model.VaultFailed, "%w, and this home's vault is there", errNoKeyring).WithFix(reachFix + orFileFix)
 	case rep.Locked:
-		return nil, model.Errorf(model.VaultFailed, "%w", errLocked).WithFix(unlockFix + orFileFix)
+		return rep, model.Errorf(model.VaultFailed, "%w", errLocked).WithFix(unlockFix + orFileFix)
 	case rep.Failure != "":
 		err = errors.New(rep.Failure)
 	}
 	if err != nil {
-		return nil, model.Errorf(model.VaultFailed, "the OS keyring failed: %w", err).WithFix("unlock or restart it, and try again" + orFileFix)
+		return rep, model.Errorf(model.VaultFailed, "the OS keyring failed: %w", err).WithFix("unlock or restart it, and try again" + orFileFix)
 	}
-	return rep.Values, nil
+	return rep, nil
 }
 
 const orFileFix = " (" + KindVariable + "=file uses a separate, encrypted file instead)"

@@ -77,9 +77,15 @@ func (f *ageFile) withPassphrase(ctx context.Context, try func(string) error) er
 		}
 		return try(strings.TrimRight(text, "\r\n"))
 	}
-	if f.ask != nil && ctx.Value(noPrompt{}) == nil {
-		return f.ask(ctx, f.isNew(), try)
+	if f.ask == nil || !mayPrompt(ctx) {
+		return f.closed()
 	}
+	f.asking.Store(true)
+	defer f.asking.Store(false)
+	return f.ask(ctx, f.isNew(), try)
+}
+
+func (f *ageFile) closed() error {
 	state := ErrClosed
 	if f.isNew() {
 		state = errors.New("with no OS keyring in use, the vault is an encrypted file, and it needs a passphrase")

@@ -58,6 +58,18 @@ func (keychain) Remove(key string) error {
 	return err
 }
 
+// Keys reads attributes only, which takes no permission.
+func (keychain) Keys() ([]string, error) {
+	out, err := security("", "dump-keychain")
+	var keys []string
+	for line := range strings.Lines(out) {
+		if account, ok := strings.CutPrefix(strings.TrimSpace(line), `"acct"<blob>="`); ok {
+			keys = append(keys, strings.TrimSuffix(account, `"`))
+		}
+	}
+	return keys, err
+}
+
 func security(stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), dialogWait*9/10)
 	defer cancel()

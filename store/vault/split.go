@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/99designs/keyring"
 )
@@ -84,6 +85,11 @@ func (s splitRing) Remove(key string) error {
 		return err
 	}
 	return errors.Join(s.clear(key, slotA), s.clear(key, slotB))
+}
+
+func (s splitRing) Keys() ([]string, error) {
+	keys, err := s.ring.Keys()
+	return slices.DeleteFunc(keys, func(key string) bool { return strings.Contains(key, "#") }), err
 }
 
 func (s splitRing) parts(key string, slot byte) ([][]byte, error) {

@@ -57,6 +57,9 @@ func TestLongValuesAreWholeWhereverAWriteFails(t *testing.T) {
 			}
 			old = got.Data
 		}
+		if keys, _ := ring.Keys(); len(keys) > 1 {
+			t.Fatalf("parts are listed: %v", keys)
+		}
 		store.writes = 99
 		err := ring.Remove("k")
 		if left, _ := store.Keys(); err != nil || len(left) > 0 {

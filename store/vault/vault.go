@@ -5,12 +5,12 @@ package vault
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"patchbay/base/home"
@@ -31,6 +31,7 @@ type backend interface {
 	// open makes the place ready for use. It may wait for a person, so no lock is held.
 	open(ctx context.Context) error
 	get(ctx context.Context, names []string) (map[string]string, error)
+	names(ctx context.Context) ([]string, error)
 	// put saves values. An empty one removes its item.
 	put(ctx context.Context, values map[string]string) error
 }
@@ -41,6 +42,10 @@ type Vault struct {
 	file    *ageFile
 	keyring backend
 	last    atomic.Pointer[Index]
+
+	rebuilding     sync.Mutex
+	rebuildFailure atomic.Pointer[error]
+	searched       atomic.Bool // Recover has looked in the keyring
 }
 
 // Open touches neither the disk nor the keyring. prompt is nil where nobody can be asked.
@@ -52,7 +57,10 @@ func Open(dirs home.Dirs, prompt Prompt) *Vault {
 // Get reads items in one trip, and leaves out those that are not there.
 // It does not open the vault unless the index lists one of them.
 func (v *Vault) Get(ctx context.Context, names ...string) (map[string]string, error) {
-	index, err := v.Index()
+	if len(names) == 0 {
+		return nil, nil
+	}
+	index, err := v.openIndex(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +79,7 @@ func (v *Vault) Put(ctx context.Context, values map[string]string) error {
 // PutNoted is Put that also saves notes: text that is no secret, kept in the index.
 // An empty note is removed. With notes alone, the vault is not opened.
 func (v *Vault) PutNoted(ctx context.Context, values, notes map[string]string) error {
-	index, err := v.Index()
+	index, err := v.openIndex(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,10 +104,12 @@ func (v *Vault) PutNoted(ctx context.Context, values, notes map[string]string) e
 		}
 		for name, value := range values {
 			if value != "" {
-				values[name] = rand.Text()[:12]
+				values[name] = newRevision()
 			}
 		}
-		merge(file.revisions(kind), values)
+		if revisions := *file.revisions(kind); revisions != nil {
+			merge(revisions, values)
+		}
 		return nil
 	})
 }
@@ -121,6 +131,8 @@ func WithoutPrompt(ctx context.Context) context.Context {
 
 type noPrompt struct{}
 
+func mayPrompt(ctx context.Context) bool { return ctx.Value(noPrompt{}) == nil }
+
 // Info describes the vault without opening it.
 func (v *Vault) Info() (model.VaultInfo, error) {
 	index, err := v.Index()
@@ -139,7 +151,7 @@ func (v *Vault) Info() (model.VaultInfo, error) {
 
 // choose opens the vault in use. The first time, it picks one and records the choice.
 func (v *Vault) choose(ctx context.Context) (model.VaultKind, error) {
-	index, err := v.Index()
+	index, err := v.openIndex(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -152,15 +164,11 @@ func (v *Vault) choose(ctx context.Context) (model.VaultKind, error) {
 	if err != nil || index.file.Chosen != "" {
 		return kind, err
 	}
-	err = v.editIndex(ctx, func(file *indexFile) error {
-		file.Chosen = cmp.Or(file.Chosen, kind)
-		return nil
-	})
-	if err != nil {
+	if err := v.recordChoice(ctx, kind); err != nil {
 		return "", err
 	}
 	// Another process may have chosen first.
-	if index, err = v.Index(); err != nil || index.kind == kind {
+	if index, err = v.openIndex(ctx); err != nil || index.kind == kind {
 		return kind, err
 	}
 	return v.choose(ctx)
@@ -176,12 +184,14 @@ func (v *Vault) backend(kind model.VaultKind) backend {
 // forcedKind is the kind that PATCHBAY_VAULT names, if any.
 func forcedKind() (model.VaultKind, error) {
 	kind := model.VaultKind(strings.ToLower(strings.TrimSpace(home.Getenv(KindVariable))))
-	if kind != "" && kind != model.KeyringVault && kind != model.FileVault {
+	if kind != "" && !isKind(kind) {
 		return "", model.Errorf(model.VaultFailed, "%s names no kind of vault", KindVariable).
 			WithFix("set it to keyring or file, or unset it")
 	}
 	return kind, nil
 }
+
+func isKind(kind model.VaultKind) bool { return kind == model.KeyringVault || kind == model.FileVault }
 
 func lock(ctx context.Context, dir string) (unlock func(), err error) {
 	return safefile.Lock(ctx, filepath.Join(dir, "lock"))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -38,6 +39,10 @@ func (f *fakeKeyring) open(context.Context) error { f.trips++; return f.err }
 
 func (f *fakeKeyring) get(ctx context.Context, _ []string) (map[string]string, error) {
 	return f.items, f.open(ctx)
+}
+
+func (f *fakeKeyring) names(ctx context.Context) ([]string, error) {
+	return slices.Collect(maps.Keys(f.items)), f.open(ctx)
 }
 
 func (f *fakeKeyring) put(ctx context.Context, values map[string]string) error {
@@ -219,7 +224,7 @@ func TestTheVaultStaysClosedUnlessItHoldsWhatIsAsked(t *testing.T) {
 
 func TestADamagedFileIsNeverOverwritten(t *testing.T) {
 	t.Setenv(PassphraseVariable, "pass")
-	for _, name := range []string{"secrets.age", "identity.age", "index.json"} {
+	for _, name := range []string{"secrets.age", "identity.age"} {
 		dirs := home.At(t.TempDir())
 		put(t, openWith(dirs, absent(), nil), "K", "v")
 		path := filepath.Join(dirs.State, "vault", name)
