@@ -43,6 +43,7 @@ flags. The flags that describe a client are remembered until you log out.`,
 			if err != nil {
 				return err
 			}
+			options.Org = o.Dir
 			status, err := e.signIn(cmd.Context(), o.Auth, c, options)
 			if err != nil {
 				return err
@@ -60,6 +61,7 @@ flags. The flags that describe a client are remembered until you log out.`,
 	flags.StringVar(&options.SecretKey, "client-secret-key", "", "the `NAME` of the key that holds that client's secret")
 	flags.StringVar(&options.SigningKey, "signing-key", "", "the `NAME` of the key that holds that client's private key, as PEM")
 	flags.IntVar(&options.Port, "port", 0, "take the answer at http://127.0.0.1:`PORT`/callback")
+	flags.BoolVar(&options.Localhost, "localhost", false, "write localhost for 127.0.0.1 in that address, for a provider that insists")
 	flags.StringVar(&options.MetadataURL, "client-metadata-url", "", "the `URL` of a client ID metadata document that you host")
 	flags.BoolVar(&options.Unattended, "client-credentials", false, "sign in as the client itself, with no person and no browser")
 	flags.DurationVar(&options.Timeout, "timeout", auth.DefaultTimeout, "how long to wait for the browser")
@@ -121,7 +123,7 @@ func newMCPLogoutCmd(e *env) *cobra.Command {
 			// A sign-in can outlive an entry that was deleted or broken by hand.
 			c, unknown := snapshot.Connector(args[0])
 			c.ID = args[0]
-			result, err := o.Auth.Logout(cmd.Context(), c)
+			result, err := o.Auth.Logout(cmd.Context(), o.Dir, c)
 			if err != nil {
 				return err
 			}

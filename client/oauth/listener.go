@@ -40,8 +40,21 @@ func Listen(port int) (*Listener, error) {
 	return &Listener{Port: socket.Addr().(*net.TCPAddr).Port, socket: socket, answers: make(chan url.Values, 1), ended: make(chan struct{})}, nil
 }
 
-// RedirectURI is where a provider sends the browser for a listener on port.
-func RedirectURI(port int) string { return fmt.Sprint("http://127.0.0.1:", port, callbackPath) }
+// Redirect is where a provider sends the browser back to.
+type Redirect struct {
+	Port int `json:"port,omitempty"`
+	// Localhost names the listener localhost, for providers that refuse an IP address.
+	Localhost bool `json:"localhost,omitempty"`
+}
+
+// URI is the address as the provider is given it.
+func (r Redirect) URI() string {
+	host := "127.0.0.1"
+	if r.Localhost {
+		host = "localhost"
+	}
+	return fmt.Sprintf("http://%s:%d%s", host, r.Port, callbackPath)
+}
 
 // Close frees the port.
 func (l *Listener) Close() { _ = l.socket.Close() }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -119,12 +120,12 @@ func (l *login) prepare(ctx context.Context, server string) (err error) {
 		}
 		kept = &record{}
 	}
-	if port := l.Port; l.Setup == (Setup{Port: port}) {
+	if given := l.Redirect; l.Setup == (Setup{Redirect: given}) {
 		l.Setup = kept.Setup
-		l.Port = cmp.Or(port, l.Port)
+		l.Port, l.Localhost = cmp.Or(given.Port, l.Port), given.Localhost || l.Localhost
 	}
 	l.scopes = l.Options.scopes(l.provider, challenge.Scopes, kept.Token.Scopes)
-	l.new = &record{Endpoints: l.provider.Endpoints(), Setup: l.Setup}
+	l.new = &record{Endpoints: l.provider.Endpoints(), Org: l.Org, Setup: l.Setup}
 	switch {
 	case l.SigningKey != "":
 		l.new.Client = oauth.Client{ID: l.ClientID, Method: oauth.SignedJWT}
@@ -139,8 +140,13 @@ func (l *login) prepare(ctx context.Context, server string) (err error) {
 }
 
 func (l *login) reusable(r *record) bool {
-	return r.Registered != nil && !l.NewClient && (r.Client.Ends.IsZero() || l.now().Before(r.Client.Ends)) &&
-		len(union(r.Registered.Scopes, l.scopes)) == len(r.Registered.Scopes)
+	kept := r.Registered
+	if kept == nil || l.NewClient {
+		return false
+	}
+	alive := r.Client.Ends.IsZero() || l.now().Before(r.Client.Ends)
+	sameRedirect := (l.Port == 0 || l.Port == kept.Port) && (!l.Localhost || kept.Localhost)
+	return alive && sameRedirect && len(union(kept.Scopes, l.scopes)) == len(kept.Scopes)
 }
 
 func (l *login) asClient(ctx context.Context) error {
@@ -160,10 +166,14 @@ func (l *login) inBrowser(ctx context.Context) error {
 		return err
 	}
 	defer listener.Close()
+	redirect := Redirect{Port: listener.Port, Localhost: l.Localhost}
 	if l.new.Client.ID == "" {
-		if err := l.register(ctx, listener.Port); err != nil {
+		if err := l.register(ctx, redirect); err != nil {
 			return err
 		}
+	}
+	if l.new.Registered != nil {
+		redirect = l.new.Registered.Redirect
 	}
 	client, err := l.client(ctx, l.new)
 	if err != nil {
@@ -171,7 +181,7 @@ func (l *login) inBrowser(ctx context.Context) error {
 	}
 	// OpenID providers give a refresh token only after a consent that was really asked for.
 	consent := l.Consent || slices.Contains(l.scopes, "offline_access")
-	visit := l.provider.Authorize(client, oauth.RedirectURI(listener.Port), l.scopes, consent)
+	visit := l.provider.Authorize(client, redirect.URI(), l.scopes, consent)
 	if l.Waiting != nil {
 		l.Waiting(Visit{URL: visit.URL, Provider: oauth.Host(visit.URL), Scopes: l.scopes, Paste: func(address string) error { return listener.Paste(visit, address) }})
 	}
@@ -193,7 +203,7 @@ func (l *login) inBrowser(ctx context.Context) error {
 
 // listen takes the port that a kept registration names, or else gives that registration up.
 func (l *login) listen(ctx context.Context) (*oauth.Listener, error) {
-	if kept := l.new.Registered; kept != nil && (l.Port == 0 || l.Port == kept.Port) {
+	if kept := l.new.Registered; kept != nil {
 		if listener, err := oauth.Listen(kept.Port); err == nil {
 			// A provider that has forgotten a client never calls back. So unless this
 			// sign-in succeeds, the next one registers afresh.
@@ -203,8 +213,6 @@ func (l *login) listen(ctx context.Context) (*oauth.Listener, error) {
 			}
 			return listener, nil
 		}
-	}
-	if l.new.Registered != nil {
 		l.new.Client, l.new.Registered = oauth.Client{}, nil
 	}
 	return oauth.Listen(l.Port)
@@ -221,9 +229,17 @@ func (l *login) forgetRegistration(ctx context.Context) error {
 	})
 }
 
-func (l *login) register(ctx context.Context, port int) (err error) {
-	l.new.Registered = &registration{Port: port, Scopes: union(l.scopes)}
-	l.new.Client, err = l.provider.Register(ctx, cmp.Or(l.ClientName, "patchbay"), oauth.RedirectURI(port), l.scopes)
+func (l *login) register(ctx context.Context, redirect Redirect) error {
+	try := func(redirect Redirect) (err error) {
+		l.new.Registered = &registration{Redirect: redirect, Scopes: union(l.scopes)}
+		l.new.Client, err = l.provider.Register(ctx, cmp.Or(l.ClientName, "patchbay"), redirect.URI(), l.scopes)
+		return err
+	}
+	err := try(redirect)
+	// Providers that take only localhost have no common way of saying so.
+	if model.Is(err, model.Forbidden) && !redirect.Localhost && try(Redirect{Port: redirect.Port, Localhost: true}) == nil {
+		return nil
+	}
 	switch {
 	case !model.Is(err, model.Forbidden):
 		return err
@@ -231,9 +247,13 @@ func (l *login) register(ctx context.Context, port int) (err error) {
 		return model.Errorf(model.BadRequest, "%s wants credentials but publishes no way to sign in", l.id).
 			WithFix("if it takes an API key, add it again with --header 'Authorization=Bearer ${NAME}' and save the key with `patchbay keys set NAME`")
 	}
-	port = cmp.Or(l.Port, SuggestedPort)
-	return model.Errorf(model.NeedsClient, "%w", err).WithFix("register an app there with the redirect address %s, then run `patchbay mcp login %s --client-id ID --port %d`",
-		oauth.RedirectURI(port), l.id, port)
+	redirect.Port = cmp.Or(l.Port, SuggestedPort)
+	flags := fmt.Sprint("--client-id ID --port ", redirect.Port)
+	if redirect.Localhost {
+		flags += " --localhost"
+	}
+	return model.Errorf(model.NeedsClient, "%w", err).WithFix("register an app there with the redirect address %s, then run `patchbay mcp login %s %s`",
+		redirect.URI(), l.id, flags)
 }
 
 // finish gets the token and saves the login.

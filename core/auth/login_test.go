@@ -68,7 +68,7 @@ func TestASignInReachesARunningProcess(t *testing.T) {
 	_, err = w.call(gateway)
 	w.must(err)
 
-	out, err := w.Logout(t.Context(), w.docs)
+	out, err := w.Logout(t.Context(), w.dirs.Org, w.docs)
 	if revoked := w.provider.Requests("/revoke"); err != nil || !out.Removed || !out.Revoked || revoked[0].Get("token") != oauthtest.RefreshToken(1) {
 		t.Fatalf("got %+v, %v", out, err)
 	}
@@ -257,7 +257,7 @@ func TestTroubleComesBeforeTheBrowser(t *testing.T) {
 func TestAClientRegisteredByHandIsRemembered(t *testing.T) {
 	w := newWorld(t, oauthtest.Config{Clients: map[string]string{"mine": "its-secret"}})
 	busy := w.holdPort("http://127.0.0.1:0")
-	setup := Setup{ClientID: "mine", SecretKey: "DOCS_SECRET", Port: busy.Addr().(*net.TCPAddr).Port}
+	setup := Setup{ClientID: "mine", SecretKey: "DOCS_SECRET", Redirect: Redirect{Port: busy.Addr().(*net.TCPAddr).Port}}
 	w.wantError(w.refusedEarly(Options{Setup: setup}), model.Conflict, "--port")
 	busy.Close()
 	w.wantError(w.refusedEarly(Options{Setup: setup}), model.MissingKey, "keys set DOCS_SECRET")
@@ -293,4 +293,22 @@ func TestASigningKeyProvesTheClient(t *testing.T) {
 	_, err := jwt.Parse(w.provider.Requests("/token")[0].Get("client_assertion"), func(*jwt.Token) (any, error) { return public, nil },
 		jwt.WithAudience(w.provider.Origin), jwt.WithSubject("robot"), jwt.WithExpirationRequired())
 	w.must(err)
+}
+
+func TestAProviderThatTakesOnlyLocalhost(t *testing.T) {
+	w := newWorld(t, oauthtest.Config{OnlyLocalhost: true})
+	w.signIn(Options{})
+	w.wantToken(1)
+	w.signIn(Options{})
+	w.wantToken(2)
+}
+
+func TestLocalhostCanBeAskedForAndIsRemembered(t *testing.T) {
+	w := newWorld(t, oauthtest.Config{})
+	for n, localhost := range []bool{false, true, false} {
+		w.signIn(Options{Setup: Setup{Redirect: Redirect{Localhost: localhost}}})
+		if got := w.provider.Requests("/authorize")[n].Get("redirect_uri"); strings.HasPrefix(got, "http://localhost:") != (n > 0) {
+			t.Errorf("sign-in %d used %s", n, got)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -33,17 +34,24 @@ func (l LoggedOut) String() string {
 }
 
 // Logout revokes a connector's sign-in where the provider allows, and deletes it whatever the provider says.
-// That covers sign-ins at the connector's earlier URLs. With none, it does not open the vault.
-func (a *Auth) Logout(ctx context.Context, c model.Connector) (LoggedOut, error) {
-	return a.end(ctx, c.ID, a.itemName(c))
+// That covers the sign-ins that were made from the folder org at the connector's earlier URLs.
+func (a *Auth) Logout(ctx context.Context, org string, c model.Connector) (LoggedOut, error) {
+	return a.end(ctx, org, c.ID, a.itemName(c))
 }
 
-// Forget is Logout for a connector that is being removed: nothing is left to say that it needs sign-in.
+// Remove ends the sign-ins of a connector that leaves the folder org. Those made from another org stay.
+func (a *Auth) Remove(ctx context.Context, org, id string) (LoggedOut, error) {
+	return a.end(ctx, org, id, "")
+}
+
+// Forget ends every sign-in under an id that belongs to the home, and to no one org.
 func (a *Auth) Forget(ctx context.Context, id string) (LoggedOut, error) {
-	return a.end(ctx, id, "")
+	return a.end(ctx, "", id, "")
 }
 
-func (a *Auth) end(ctx context.Context, id, stillNeeded string) (LoggedOut, error) {
+// end leaves no trace of a sign-in, except that the item current is marked as needing one.
+// With no sign-in under the id, it does not open the vault.
+func (a *Auth) end(ctx context.Context, org, id, current string) (LoggedOut, error) {
 	result := LoggedOut{ID: id}
 	index, err := a.keys.Index()
 	if err != nil {
@@ -52,10 +60,14 @@ func (a *Auth) end(ctx context.Context, id, stillNeeded string) (LoggedOut, erro
 	items := slices.DeleteFunc(union(index.Names(), index.Noted()), func(item string) bool { return !strings.HasPrefix(item, itemPrefix(id)) })
 	for _, item := range items {
 		// This read may ask for the passphrase, which must not happen under the lock.
-		if _, err := a.load(ctx, item); err != nil {
+		r, err := a.load(ctx, item)
+		if err != nil {
 			return result, err
 		}
-		err := a.locked(ctx, item, func() error {
+		if item != current && isAnotherOrg(r.Org, org) {
+			continue
+		}
+		err = a.locked(ctx, item, func() error {
 			r, err := a.load(ctx, item)
 			if err != nil {
 				return err
@@ -69,7 +81,7 @@ func (a *Auth) end(ctx context.Context, id, stillNeeded string) (LoggedOut, erro
 				}
 			}
 			left := ""
-			if item == stillNeeded {
+			if item == current {
 				left = string(model.JSON(note{Needed: true}))
 			}
 			return a.keys.PutNoted(context.WithoutCancel(ctx), map[string]string{item: ""}, map[string]string{item: left})
@@ -79,6 +91,13 @@ func (a *Auth) end(ctx context.Context, id, stillNeeded string) (LoggedOut, erro
 		}
 	}
 	return result, nil
+}
+
+// isAnotherOrg is false for a folder that is gone, since the org may have been moved here.
+func isAnotherOrg(dir, here string) bool {
+	theirs, theirErr := os.Stat(dir)
+	ours, ourErr := os.Stat(here)
+	return theirErr == nil && ourErr == nil && !os.SameFile(theirs, ours)
 }
 
 func (a *Auth) revoke(ctx context.Context, r *record) (bool, error) {

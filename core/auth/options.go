@@ -19,6 +19,9 @@ const (
 	SuggestedPort = 8976
 )
 
+// Redirect is where the provider sends the browser back to.
+type Redirect = oauth.Redirect
+
 // Setup describes the client, where patchbay is not to register one itself.
 // It is kept with the login, and used again by a Login that gives none.
 type Setup struct {
@@ -27,7 +30,7 @@ type Setup struct {
 	SigningKey string `json:"signing_key,omitempty"` // or the one that holds its private key
 	// MetadataURL is a client ID metadata document. A provider that takes none gets a registration.
 	MetadataURL string `json:"metadata_url,omitempty"`
-	Port        int    `json:"port,omitempty"`
+	Redirect
 	// Unattended signs in as the client itself, with no person and no browser.
 	Unattended bool `json:"unattended,omitempty"`
 }
@@ -35,6 +38,8 @@ type Setup struct {
 // Options steer one Login. The zero value suits most servers.
 type Options struct {
 	Setup
+	// Org is the folder of the connector's org. Removing a connector of the same id from another leaves this sign-in.
+	Org string
 	// Scopes chooses what to ask for, given all that the server and its provider offer.
 	// With nil, it is what the server asks for, and whatever was granted before.
 	Scopes     func(offered []string) []string

@@ -22,6 +22,8 @@ type record struct {
 	Endpoints oauth.Endpoints `json:"endpoints"`
 	Client    oauth.Client    `json:"client"`
 	Token     oauth.Token     `json:"token"`
+	// Org is the folder from which the person signed in.
+	Org string `json:"org,omitempty"`
 	// Setup is how the person described the client. It is empty for one that patchbay registered.
 	Setup Setup `json:"setup,omitzero"`
 	// Registered is set while a client that patchbay registered can be used for another sign-in.
@@ -29,7 +31,7 @@ type record struct {
 }
 
 type registration struct {
-	Port   int      `json:"port"`
+	oauth.Redirect
 	Scopes []string `json:"scopes,omitempty"`
 }
 
@@ -51,10 +53,12 @@ type note struct {
 // note treats a broken index as empty. Every call that can fail reports it.
 func (a *Auth) note(item string) (n note) {
 	index, err := a.keys.Index()
-	if err != nil || index.Note(item) == "" {
+	if err != nil {
 		return n
 	}
-	_ = json.Unmarshal([]byte(index.Note(item)), &n)
+	if json.Unmarshal([]byte(index.Note(item)), &n) != nil {
+		n.Stamp = "rebuilt" // an index that was rebuilt has the login, and not its note
+	}
 	if !index.Has(item) {
 		n.Stamp = ""
 	}

@@ -217,3 +217,41 @@ func BenchmarkToken(b *testing.B) {
 		}
 	}
 }
+
+func TestAnotherOrgsSignInUnderTheSameIDStays(t *testing.T) {
+	w := newWorld(t, oauthtest.Config{})
+	theirs, ours := t.TempDir(), t.TempDir()
+	w.signIn(Options{Org: theirs})
+	mine := w.docs
+	mine.Server.URL += "2"
+	out, err := w.Logout(t.Context(), ours, mine)
+	removed, removeErr := w.Remove(t.Context(), ours, mine.ID)
+	if err != nil || removeErr != nil || out.Removed || removed.Removed {
+		t.Fatalf("got %+v, %v, then %+v, %v", out, err, removed, removeErr)
+	}
+	w.wantToken(1)
+
+	for _, end := range []func() (LoggedOut, error){
+		func() (LoggedOut, error) { return w.Logout(t.Context(), ours, w.docs) }, // the same URL shares it
+		func() (LoggedOut, error) { return w.Logout(t.Context(), theirs, mine) }, // an earlier URL
+		func() (LoggedOut, error) { return w.Remove(t.Context(), theirs, mine.ID) },
+		func() (LoggedOut, error) {
+			w.must(os.Remove(theirs))
+			return w.Remove(t.Context(), ours, mine.ID)
+		},
+	} {
+		w.signIn(Options{Org: theirs})
+		if out, err := end(); err != nil || !out.Revoked {
+			t.Fatalf("got %+v, %v", out, err)
+		}
+	}
+}
+
+func TestASignInOutlivesTheVaultsIndex(t *testing.T) {
+	w := newWorld(t, oauthtest.Config{})
+	w.signIn(Options{})
+	w.must(os.Remove(w.keys.IndexPath()))
+	w.wantState(model.SignedIn)
+	w.provider.Expire()
+	w.wantToken(2)
+}

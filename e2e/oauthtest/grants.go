@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -29,6 +30,9 @@ func (p *Provider) register(r *http.Request) http.HandlerFunc {
 	}
 	if json.NewDecoder(r.Body).Decode(&client) != nil || len(client.Redirects) != 1 || client.Type != "native" {
 		return refuse("invalid_client_metadata")
+	}
+	if p.config.OnlyLocalhost && !strings.HasPrefix(client.Redirects[0], "http://localhost:") {
+		return refuse("invalid_redirect_uri")
 	}
 	id := fmt.Sprint("client-", len(p.redirects)+1)
 	p.redirects[id] = client.Redirects[0]

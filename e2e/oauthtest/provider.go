@@ -29,6 +29,7 @@ type Config struct {
 	ResourceScopes           []string
 	TTL                      time.Duration // of an access token; an hour by default
 	NoRefresh                bool
+	OnlyLocalhost            bool // registers no redirect address with another host
 	// Clients are registered by hand: the secret by id. They may use any redirect address.
 	Clients map[string]string
 }

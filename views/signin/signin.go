@@ -42,6 +42,7 @@ func New(o *org.Org, c model.Connector, done func()) *Screen {
 
 // With is New for a sign-in with options, such as chosen scopes.
 func With(o *org.Org, c model.Connector, options auth.Options, done func(model.SignIn)) *Screen {
+	options.Org = o.Dir
 	s := &Screen{org: o, connector: c, options: options, done: done}
 	s.Title = "Sign in"
 	s.text.Render = func(width int) string { return "\n" + s.render(width) }

@@ -87,9 +87,10 @@ func TestARefusedRegistrationLeadsToOwnClient(t *testing.T) {
 	provider.Override("/register", oauthtest.Answer(403, `{}`))
 	s := open(t, provider)
 	s.See("refused to register").Press("enter").See("Your own client")
-	s.Type("mine").Press("enter").Type("its-secret").Press("enter", "ctrl+u").Type("0").Press("enter")
-	s.Paste(s.answer()).See("(closed)")
-	if s.status.ClientID != "mine" {
-		t.Errorf("done got %+v", s.status)
+	s.Type("mine").Press("enter").Type("its-secret").Press("enter", "right", "enter", "ctrl+u").Type("0").Press("enter")
+	back := s.answer()
+	s.Paste(back).See("(closed)")
+	if s.status.ClientID != "mine" || !strings.HasPrefix(back, "http://localhost:") {
+		t.Errorf("done got %+v, by %s", s.status, back)
 	}
 }
