@@ -86,13 +86,12 @@ func (s Server) Keys() []string {
 			names = append(names, Placeholders(arg)...)
 		}
 	}
-	unique := names[:0]
-	for _, name := range names {
-		if !slices.Contains(unique, name) {
-			unique = append(unique, name)
-		}
-	}
-	return unique
+	seen := make(map[string]bool, len(names))
+	return slices.DeleteFunc(names, func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
 }
 
 // Allowlist is a connector's tools list. Empty means every tool, future ones too.
