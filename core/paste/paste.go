@@ -29,9 +29,7 @@ func Read(text string) (connectors []model.Connector, left []string, err error) 
 	if text = clean(text); agents.IsSnippet(text) {
 		connectors, left, err = agents.ReadSnippet(text)
 	} else {
-		var connector model.Connector
-		connector, err = readLine(text)
-		connectors = []model.Connector{connector}
+		connectors, left, err = readLine(text)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -45,73 +43,61 @@ func Read(text string) (connectors []model.Connector, left []string, err error) 
 	return connectors, left, nil
 }
 
-// clean drops what comes along from a page: a code fence, a prompt sign, odd spaces and line ends.
+// clean drops what comes along from a page: a code fence, quotes around it all, comments above it,
+// a prompt sign, odd spaces and line ends.
 func clean(text string) string {
 	text = strings.TrimSpace(strings.NewReplacer("\ufeff", "", "\u00a0", " ", "\r\n", "\n").Replace(text))
 	if strings.HasPrefix(text, "```") {
 		_, text, _ = strings.Cut(text, "\n")
-		text = strings.TrimSuffix(text, "```")
+		text = strings.TrimSpace(strings.TrimSuffix(text, "```"))
 	}
-	return strings.TrimPrefix(strings.TrimSpace(text), "$ ")
+	for strings.HasPrefix(text, "#") {
+		_, text, _ = strings.Cut(text, "\n")
+		text = strings.TrimSpace(text)
+	}
+	if !strings.Contains(text, `"`) {
+		text = strings.NewReplacer("“", `"`, "”", `"`).Replace(text)
+	}
+	if bare := strings.Trim(text, `"'<>`); isAddress(bare) && !strings.ContainsAny(bare, " \n") {
+		return bare
+	}
+	if len(text) > 2 && text[0] == '`' && text[len(text)-1] == '`' {
+		text = text[1 : len(text)-1]
+	}
+	return strings.TrimPrefix(text, "$ ")
 }
 
-func readLine(text string) (model.Connector, error) {
-	if !isAddress(text) && strings.Contains(strings.ReplaceAll(text, "\\\n", ""), "\n") {
-		return model.Connector{}, model.Errorf(model.BadRequest, "this is more than one command").WithFix("paste only the line that starts the server")
+var (
+	windowsPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s"=])[A-Za-z]:\\[^\\]`) })
+	hostAndPath = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\w+://|localhost[:/]|\w[\w-]*(\.[\w-]+)+(:\d+|/))`)
+	})
+)
+
+func readLine(text string) ([]model.Connector, []string, error) {
+	text = strings.TrimPrefix(text, "env ")
+	// In a line written for Windows, a backslash escapes nothing.
+	if windowsPath().MatchString(text) && !strings.Contains(text, "'") {
+		text = strings.ReplaceAll(text, `\`, `\\`)
 	}
 	server, err := Server(text)
-	if err != nil {
-		return model.Connector{}, err
+	if snippet := clientSnippet(server.Args); snippet != "" {
+		return agents.ReadSnippet(snippet)
 	}
 	id := ""
-	if len(server.Args) > 2 && server.Args[0] == "mcp" && server.Args[1] == "add" {
-		if id, server, err = readAddCommand(server.Args[2:]); err != nil {
-			return model.Connector{}, err
-		}
+	switch {
+	case !isAddress(text) && strings.Contains(strings.ReplaceAll(text, "\\\n", ""), "\n"):
+		err = model.Errorf(model.BadRequest, "this is more than one command").WithFix("paste only the line that starts the server")
+	case err != nil:
+	case hostAndPath().MatchString(server.Command):
+		err = model.Errorf(model.BadRequest, "an address must begin with https:// or http://").WithFix("add that, or give a program by its whole path")
+	case len(server.Args) > 2 && server.Args[0] == "mcp" && server.Args[1] == "add":
+		id, server, err = readAddCommand(server.Args[2:])
 	}
-	if err := expandAsShell(&server); err != nil {
-		return model.Connector{}, err
+	if err == nil {
+		err = expandAsShell(&server)
 	}
-	return model.Connector{ID: cmp.Or(id, guessID(server)), Server: server}, nil
-}
-
-// readAddCommand reads the arguments of an agent client's own `mcp add`, which many READMEs give.
-func readAddCommand(args []string) (id string, server model.Server, err error) {
-	var env, headers, target []string
-	for len(args) > 0 {
-		word := args[0]
-		args = args[1:]
-		flag, value, joined := strings.Cut(word, "=")
-		takesValue := slices.Contains([]string{"-e", "--env", "-H", "--header", "--url", "-t", "--transport", "-s", "--scope"}, flag)
-		if takesValue && !joined && len(args) > 0 {
-			value, args = args[0], args[1:]
-		}
-		switch {
-		case word == "--":
-			target, args = append(target, args...), nil
-		case flag == "-e" || flag == "--env":
-			env = append(env, value)
-		case flag == "-H" || flag == "--header":
-			headers = append(headers, value)
-		case flag == "--url":
-			target = []string{value}
-		case takesValue:
-		case strings.HasPrefix(word, "-"):
-			return "", server, model.Errorf(model.BadRequest, "the flag %s of `mcp add` is not known", flag).WithFix("paste only the server's command or address")
-		case id == "":
-			id = word
-		case isAddress(word):
-			target = []string{word}
-		default:
-			target, args = append([]string{word}, args...), nil
-		}
-	}
-	if len(target) > 0 && isAddress(target[0]) {
-		server, err = remote(target[0], headers)
-	} else {
-		server, err = local(env, target)
-	}
-	return id, server, err
+	return []model.Connector{{ID: cmp.Or(id, guessID(server)), Server: server}}, nil, err
 }
 
 var variable = sync.OnceValue(func() *regexp.Regexp {
@@ -176,7 +162,7 @@ func guessID(server model.Server) string {
 	words := append([]string{server.Command}, server.Args...)
 	for i, word := range words {
 		if parts == nil && !slices.Contains(launchers, path.Base(word)) && !strings.HasPrefix(word, "-") && (i == 0 || !slices.Contains(valueFlags, words[i-1])) {
-			parts = strings.Split(strings.TrimPrefix(word, "@"), "/")
+			parts = strings.FieldsFunc(strings.TrimPrefix(word, "@"), func(r rune) bool { return r == '/' || r == '\\' })
 		}
 	}
 	for _, part := range slices.Backward(parts) {

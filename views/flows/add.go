@@ -91,7 +91,7 @@ func (w *entryWizard) askValue(key model.EntryKey, name string, rename bool, ans
 			return keys.CheckName(name)
 		}})
 	}
-	q := w.form(stepKeys, ui.Sections(keyIntro(key), w.note()), fields, func(on *nav.Page, values []string) {
+	q := w.form(stepKeys, ui.Sections(w.caution(), keyIntro(key), w.note()), fields, func(on *nav.Page, values []string) {
 		switch {
 		case values[0] == "":
 			answer(on, "", "")
@@ -102,6 +102,14 @@ func (w *entryWizard) askValue(key model.EntryKey, name string, rename bool, ans
 		}
 	})
 	q.keys = openPageKeys(&q.Page, key)
+}
+
+// caution comes before a key is typed for an entry that is not verified.
+func (w *entryWizard) caution() string {
+	if w.entry.Verified {
+		return ""
+	}
+	return theme.Attention("This entry is not verified.") + " You will see what gets this key before it is saved."
 }
 
 func (w *entryWizard) note() string { return theme.Muted.Render(plain.Line(w.entry.Note)) }

@@ -58,7 +58,7 @@ func (s *trustScreen) render(width int) string {
 		box := ui.Box{Title: ui.Dotted(theme.Strong.Render(plain.Line(change.ID)), change.Kind, theme.Warn.Render(state))}
 		blocks = append(blocks, box.Render(diff, width, ui.Height(diff)+2))
 	}
-	return "\n" + ui.Sections(blocks...)
+	return ui.Sections(blocks...)
 }
 
 func (s *trustScreen) Keys() []ui.Key {

@@ -52,8 +52,11 @@ func (h *Host) frame() string {
 	height := h.height - headHeight - footHeight - ui.Height(offer)
 	base := h.base()
 	trail := h.trail(width)
-	if _, isForm := base.page().Body.(*ui.Form); isForm && trail != "" && base.Header(width) == "" {
-		trail += "\n"
+	switch base.page().Body.(type) {
+	case *ui.Form, *ui.Text: // unlike a list, they have no heading to part them from the trail
+		if trail != "" && base.Header(width) == "" {
+			trail += "\n"
+		}
 	}
 	h.drawn.bodyX, h.drawn.bodyY = margin, headHeight+ui.Height(trail)
 	body := ui.Fit(ui.Lines(trail, h.draw(base, width, height-ui.Height(trail))), width, height)

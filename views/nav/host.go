@@ -42,6 +42,7 @@ type Host struct {
 	width, height int
 	knowsEmoji    bool // the terminal measures whole characters, as we do
 	toast         string
+	toastIsNotice bool // so the next key ends it
 	toastUntil    time.Time
 	actions       []ui.Key // of no tab
 	offer         *Offer
@@ -168,7 +169,7 @@ func (h *Host) base() Screen {
 
 func (h *Host) show(at int) {
 	if at != h.active {
-		h.toastUntil = time.Time{}
+		h.toast = ""
 		for _, screen := range h.tabs[h.active].stack {
 			screen.Hide()
 		}

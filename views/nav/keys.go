@@ -87,6 +87,9 @@ func (h *Host) appKeys() []ui.Key {
 }
 
 func (h *Host) press(msg tea.KeyPressMsg) {
+	if h.toastIsNotice {
+		h.toast = ""
+	}
 	if key, ok := h.keys().find(msg.String()); ok {
 		h.use(key)
 	} else {

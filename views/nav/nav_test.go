@@ -69,7 +69,10 @@ func TestOneKeyFeedsFooterHelpAndPalette(t *testing.T) {
 	app := run(t,
 		newScreen("One", ui.Bind("a", "add", do("add")), ui.Bind("d", "drop", do("drop")).Unless(true, "nothing to drop")),
 		newScreen("Two", ui.Bind("i", "import", do("import")).Global(), ui.Bind("x", "expel", do("expel"))))
-	app.Gone("drop").Click("a add").Press("d").See("Nothing to drop")
+	app.Gone("drop").Click("a add").Press("d").See("Nothing to drop").Press("down")
+	if strings.Contains(app.Text(), "Nothing to drop") {
+		t.Error("a notice outlasts the next key")
+	}
 	app.Press("?").See("add", "drop", "1-2", "find any action").CheckSizes().Press("esc")
 	app.Press("ctrl+p").Gone("Expel").Type("imp").CheckSizes().Press("enter").See("body of Two")
 	if got := strings.Join(did, " "); got != "add import" {

@@ -22,11 +22,14 @@ const toastTime = 5 * time.Second
 // Toast says for a few seconds that something worked. An error goes to Fail or stays on its row.
 func (p *Page) Toast(text string) { p.host.say(theme.Done(plain.Line(text))) }
 
-// Notice is Toast for something that did not happen.
-func (p *Page) Notice(text string) { p.host.say(theme.Attention(plain.Line(text))) }
+// Notice is Toast for something that did not happen. It goes with the next key.
+func (p *Page) Notice(text string) {
+	p.host.say(theme.Attention(plain.Line(text)))
+	p.host.toastIsNotice = true
+}
 
 func (h *Host) say(toast string) {
-	h.toast, h.toastUntil = toast, time.Now().Add(toastTime)
+	h.toast, h.toastUntil, h.toastIsNotice = toast, time.Now().Add(toastTime), false
 	time.AfterFunc(toastTime, func() { h.Post(func() {}) })
 }
 
