@@ -114,7 +114,7 @@ func Login(ctx context.Context, onLine func(string)) error {
 	path := env["PATH"]
 	maps.Copy(env, proc.ServerEnv()) // a browser needs the display
 	env.Set("PATH", path)
-	login, err := proc.Start(proc.Spec{Command: program, Args: []string{"auth", "login"}, Env: env})
+	login, err := proc.Start(proc.Spec{Command: program, Args: []string{"auth", "login"}, Env: env, SpareChildren: true})
 	if model.Is(err, model.NoCLI) {
 		return model.Errorf(model.NoCLI, "the Higgsfield CLI is not installed").WithFix("run: %s", InstallCommand)
 	}

@@ -223,6 +223,20 @@ func TestLogin(t *testing.T) {
 	r.want("false MCP reachable (unreachable)")
 }
 
+func TestTheBrowserOutlivesTheLogin(t *testing.T) {
+	// The browser removes the file once it is there, and gives up by itself.
+	r := newRig(t, `(for i in $(seq 300); do rm "$HOME/ping" && exit; sleep 0.1; done) >/dev/null 2>&1 &`)
+	r.must(r.Login(t.Context(), func(_, _ string) {}))
+	ping := filepath.Join(r.home, "ping")
+	r.must(os.WriteFile(ping, nil, 0o600))
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, err := os.Stat(ping); err != nil {
+			return
+		}
+	}
+	t.Error("the browser was ended with the login")
+}
+
 func TestTypeSafeActionsEditModelsWithoutLoss(t *testing.T) {
 	r := newRig(t, "exit 1")
 	file := filepath.Join(r.org.Dir, "models.yaml")

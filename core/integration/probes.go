@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	tokens "patchbay/client/probe"
 	"patchbay/core/keys"
 	"patchbay/core/plugin"
+	"patchbay/store/vault"
 )
 
 const (
@@ -87,6 +89,8 @@ func (b *Board) higgsfieldProbes(survey) []probe {
 func (b *Board) keyProbe(id probeID, name string, try func(ctx context.Context, value string) finding) probe {
 	return probe{id, name + b.org.Keys.Stamp([]string{name}), func(ctx context.Context, report func(finding)) {
 		switch secrets, err := b.org.Keys.Lookup(ctx, []string{name}); {
+		case errors.Is(err, vault.ErrClosed):
+			report(finding{verdict: notChecked, detail: "not checked: the vault is locked"})
 		case err != nil:
 			report(finding{verdict: notChecked, detail: "not checked: " + err.Error()})
 		case len(secrets) == 0:

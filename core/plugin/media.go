@@ -43,7 +43,7 @@ func contentTypeOf(name string) string {
 // readMedia applies the upload rules both to the path as given and to where its symlinks lead.
 func (h Higgsfield) readMedia(given string) (media, error) {
 	if strings.TrimSpace(given) == "" {
-		return media{}, model.Errorf(model.BadRequest, "path is empty").WithFix("name a file under attachments/ or outputs/")
+		return media{}, model.Errorf(model.Forbidden, "an empty path is outside attachments/ and outputs/").WithFix("name a file in one of them")
 	}
 	dir, err := filepath.Abs(h.Dir)
 	if err != nil {

@@ -37,7 +37,7 @@ func (e *entry) render(width int, whole bool) string {
 	var rows []string
 	switch {
 	case e.markdown:
-		rows = []string{markdown.Render(e.text.String(), width)}
+		rows = []string{markdown.RenderLines(e.text.String(), width)}
 	case e.card == nil:
 		rows = card.Wrap(e.style, strings.TrimSpace(e.text.String()), width)
 	case whole:

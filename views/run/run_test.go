@@ -42,8 +42,8 @@ func TestATaskShowsItsTextCardsAndCost(t *testing.T) {
 }
 
 func TestARetryReplacesTheTextThatWasCutOff(t *testing.T) {
-	app := begin(t, "local/m", services.Stream(services.Delta(`{"content":"A false start"}`)), services.Say("It went **well**."))
-	app.See("done", "was cut off", "It went well.").Gone("false start")
+	app := begin(t, "local/m", services.Stream(services.Delta(`{"content":"A false start"}`)), services.Say("It went **well**.\nBye."))
+	app.See("done", "was cut off", "It went well.").Gone("false start").Gone("well. Bye")
 }
 
 func TestATaskCanBeCancelled(t *testing.T) {
