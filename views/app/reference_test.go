@@ -2,60 +2,117 @@ package app
 
 import (
 	"flag"
-	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"patchbay/core/org"
 	"patchbay/e2e/viewtest"
+	"patchbay/theme"
 	"patchbay/ui"
 	"patchbay/views/nav/navtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the key reference in docs/app.md")
 
-func table(title string, keys []ui.Key) string {
-	var rows []string
+// screens are those with keys of their own, in the order of a walk through the app. A way is
+// keys to press, texts to wait for after a "?", and "idle" to wait until nothing spins.
+var screens = []struct{ title, way string }{
+	{"**Connectors**", "?About shelf"},
+	{"The tool checklist", "w|?wipe"},
+	{"A connector's roles", "esc|g|?[x] assistant"},
+	{"The test viewer", "esc|enter|?enter call|enter|?✓ find"},
+	{"Its cards", "right"},
+	{"An open card", "o"},
+	{"A tool's raw JSON", "esc|esc|e"},
+	{"The log", "esc|v"},
+	{"The wire", "v"},
+	{"**Discover**", "2|?verified"},
+	{"**Connections**", "3|?No connections"},
+	{"A new connection's permissions", "a|?assistant|enter|?Expires after|b|ctrl+s|?Read only"},
+	{"Its selected operations", "space|?shelf.save"},
+	{"Its review", "space|enter|?consent"},
+	{"Its key", "space|enter|?Issued b"},
+	{"Its configuration", "c|enter|?● Connect"},
+	{"**Roles**", "esc|4|?1 role"},
+	{"Agent clients", "g|?Claude Code"},
+	{"**Skills**", "5|?No skills"},
+	{"**Plugins**: Higgsfield", "6|?Higgsfield|idle"},
+	{"GitHub", "down"},
+	{"Telegram", "down"},
+	{"TypeSafe", "down"},
+	{"**Keys**", "7|?Not set"},
+	{"**Activity**", "8|idle"},
+	{"Doctor", "ctrl+p|d|o|c|t|o|r|enter|?Doctor|idle"},
+}
+
+func describe(key ui.Key) string {
+	var text string
+	for _, name := range key.Names {
+		text += "`" + ui.KeyLabel(name) + "` "
+	}
+	return text + key.Name()
+}
+
+func row(title string, keys []ui.Key) string {
+	var cells []string
 	for _, key := range keys {
-		names := make([]string, len(key.Names))
-		for i, name := range key.Names {
-			names[i] = "`" + ui.KeyLabel(name) + "`"
-		}
-		if row := fmt.Sprintf("| %s | %s |\n", strings.Join(names, " "), key.Name()); len(names) > 0 && !slices.Contains(rows, row) {
-			rows = append(rows, row)
+		if len(key.Names) > 0 && !slices.Contains(cells, describe(key)) {
+			cells = append(cells, describe(key))
 		}
 	}
-	return "\n### " + title + "\n\n| Key | Action |\n|---|---|\n" + strings.Join(rows, "")
+	return "| " + title + " | " + strings.Join(cells, " · ") + " |\n"
+}
+
+// offline is an org whose user has no programs, keys or agent clients, and whose plugins reach a server that refuses.
+func offline(t *testing.T) *org.Org {
+	refusing := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(refusing.Close)
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if name != "" && !slices.Contains([]string{"TMPDIR", "TMP", "TEMP", "SYSTEMROOT"}, strings.ToUpper(name)) {
+			t.Setenv(name, "")
+		}
+	}
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("USERPROFILE", t.TempDir())
+	t.Setenv("PATCHBAY_HIGGSFIELD_MCP_URL", refusing.URL)
+	return viewtest.Org(t)
 }
 
 func reference(t *testing.T) string {
-	o := viewtest.Org(t)
-	viewtest.Add(t, o, "shelf", viewtest.Server(t, nil), "")
-	app := navtest.Run(t, newHost(t.Context(), o)).See("About shelf")
-	front := func(title string) string {
-		keys, _ := app.Host.Reference()
-		return table(title, slices.DeleteFunc(keys, func(key ui.Key) bool { return key.IsMotion }))
-	}
-	app.Press("w").See("wipe")
-	_, everywhere := app.Host.Reference()
-	inside := front("In the tool checklist")
-	app.Press("esc", "enter").See("4 tools", "enter call").Press("enter").See("✓ find")
-	inside += front("In the test viewer")
-	app.Press("right")
-	inside += front("On the test viewer's cards")
+	o := offline(t)
+	viewtest.Add(t, o, "shelf", viewtest.Server(t, nil), "", "assistant")
+	app := navtest.Run(t, newHost(t.Context(), o)).Resize(140, 40)
 
 	list := &ui.Checklist[string]{List: ui.List[string]{Detail: func(string, int) string { return "" }}}
-	text := table("Everywhere", everywhere) + table("In a list", list.List.Keys()) +
-		table("In a checklist", list.Keys()[:2]) + table("In a form", ui.NewForm(nil, ui.Field{Lines: 2}, ui.Field{}).Keys())
-	// The tabs are not shown, since some would then reach for the network.
-	for i, tab := range tabs(o) {
-		text += table(strconv.Itoa(i+1)+" "+tab.Title, tab.Root.Keys())
+	form := ui.NewForm(nil, ui.Field{Lines: 2}, ui.Field{}).Keys()
+	_, everywhere := app.Host.Reference()
+	everywhere = append([]ui.Key{ui.Bind("esc", "back", nil)}, everywhere...)
+	text := "\n| Where | Keys |\n|---|---|\n" + row("Everywhere", everywhere) + row("A list", list.List.Keys()) +
+		row("A checklist", list.Keys()[:2]) + row("A form", form)
+	common := slices.Concat(everywhere, list.Keys(), form)
+	for _, screen := range screens {
+		for step := range strings.SplitSeq(screen.way, "|") {
+			if shown, waits := strings.CutPrefix(step, "?"); waits {
+				app.See(shown)
+			} else if step == "idle" {
+				app.Until("the work to end", func() bool { return !theme.Spins(app.Text()) })
+			} else {
+				app.Press(step)
+			}
+		}
+		keys, _ := app.Host.Reference()
+		text += row(screen.title, slices.DeleteFunc(keys, func(key ui.Key) bool {
+			return key.IsMotion || slices.ContainsFunc(common, func(other ui.Key) bool { return describe(other) == describe(key) })
+		}))
 	}
-	return text + inside
+	return text
 }
 
 func TestTheManualsKeyReferenceIsCurrent(t *testing.T) {

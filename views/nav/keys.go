@@ -59,7 +59,11 @@ func (set keySet) find(name string) (found ui.Key, ok bool) {
 
 // Reference lists what can be pressed now, for the manual: on the screen in front, and everywhere.
 func (h *Host) Reference() (screen, everywhere []ui.Key) {
-	return h.top().Keys(), foldDigits(h.appKeys())
+	screen = h.top().Keys()
+	if body := h.top().page().Body; body != nil {
+		screen = append(screen, body.Keys()...)
+	}
+	return screen, foldDigits(h.appKeys())
 }
 
 func (h *Host) appKeys() []ui.Key {
