@@ -53,7 +53,7 @@ func (a *Auth) Forget(ctx context.Context, id string) (LoggedOut, error) {
 // With no sign-in under the id, it does not open the vault.
 func (a *Auth) end(ctx context.Context, org, id, current string) (LoggedOut, error) {
 	result := LoggedOut{ID: id}
-	index, err := a.keys.Index()
+	index, err := a.keys.OpenIndex(ctx)
 	if err != nil {
 		return result, err
 	}

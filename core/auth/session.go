@@ -79,7 +79,7 @@ func (a *Auth) Accepted(ctx context.Context, c model.Connector) {
 
 // Token costs one stat while the token is good: that is how another process's login or logout is seen.
 func (s *session) Token(ctx context.Context) (string, error) {
-	revision, err := s.revision()
+	revision, err := s.revision(ctx)
 	if revision == "" {
 		return "", err
 	}
@@ -173,7 +173,7 @@ func (s *session) fetch(ctx context.Context, stale string) (string, error) {
 
 // read goes to the vault if the login has changed there, or if afresh is set.
 func (s *session) read(ctx context.Context, afresh bool) (*held, error) {
-	revision, err := s.revision()
+	revision, err := s.revision(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -219,7 +219,7 @@ func (s *session) renew(ctx context.Context, h *held) error {
 		n.Stamp, n.Reason = "", "the sign-in has ended: "+refusal.Error()
 	}
 	if s.auth.save(ctx, s.item, &r, n) == nil {
-		revision, _ := s.revision()
+		revision, _ := s.revision(ctx)
 		s.hold(&r, revision, false)
 	}
 	return Needed(s.id, n.Reason)
@@ -233,7 +233,7 @@ func (s *session) keep(ctx context.Context, r *record, revision string) {
 	}
 	err := s.auth.save(ctx, s.item, r, n)
 	if err == nil {
-		revision, _ = s.revision()
+		revision, _ = s.revision(ctx)
 	}
 	s.hold(r, revision, err != nil)
 }
@@ -250,8 +250,8 @@ func (s *session) hold(r *record, revision string, unsaved bool) *held {
 
 func (s *session) due(h *held) bool { return !h.renewAt.IsZero() && !s.auth.now().Before(h.renewAt) }
 
-func (s *session) revision() (string, error) {
-	index, err := s.auth.keys.Index()
+func (s *session) revision(ctx context.Context) (string, error) {
+	index, err := s.auth.keys.OpenIndex(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/e2e/oauthtest"
+	"patchbay/store/vault"
 )
 
 // later moves a process's clock on, for tokens that were issued before now.
@@ -254,4 +255,17 @@ func TestASignInOutlivesTheVaultsIndex(t *testing.T) {
 	w.wantState(model.SignedIn)
 	w.provider.Expire()
 	w.wantToken(2)
+}
+
+func TestALostIndexIsRebuiltOnceTheVaultOpens(t *testing.T) {
+	w := newWorld(t, oauthtest.Config{})
+	w.signIn(Options{})
+	w.must(os.Remove(w.keys.IndexPath()))
+	identity, gateway := os.Getenv(vault.IdentityFileVariable), w.process()
+	t.Setenv(vault.IdentityFileVariable, "")
+	_, err := w.call(gateway)
+	w.wantError(err, model.VaultFailed, "your keys are kept")
+	t.Setenv(vault.IdentityFileVariable, identity)
+	_, err = w.call(gateway)
+	w.must(err)
 }

@@ -37,10 +37,10 @@ func (e *exam) clientConfig(client model.AgentClient, config model.ClientConfig)
 		add(Fault, model.Errorf(model.BadRequest, "%s", config.Error).WithFix("correct %s", home.Short(config.File)))
 	}
 	for _, fault := range config.Faults {
-		add(Fault, model.Errorf(model.NotFound, "%s: %s", home.Short(config.File), fault.Message).WithFix("%s", fault.Fix))
+		add(Fault, model.Errorf(model.NotFound, "%s (%s)", fault.Message, home.Short(config.File)).WithFix("%s", fault.Fix))
 	}
 	if config.Secrets > 0 {
-		add(Fault, model.Errorf(model.SecretInHeader, "%s holds %s in clear", home.Short(config.File), plain.Count(config.Secrets, "secret")).
+		add(Fault, model.Errorf(model.SecretInHeader, "%s in clear (%s)", plain.Count(config.Secrets, "secret"), home.Short(config.File)).
 			WithFix("patchbay clients import %s --move", client.ID))
 	}
 }

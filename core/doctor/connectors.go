@@ -19,6 +19,8 @@ import (
 	"patchbay/store/vault"
 )
 
+const notChecked = "not checked, since the vault is unreadable"
+
 // connectors leaves out the examples that a new org comes with, until a role lists them.
 func (e *exam) connectors() []model.Connector {
 	examples := []string{org.Playwright().ID, org.Higgsfield().ID}
@@ -49,7 +51,7 @@ func (e *exam) vault(ctx context.Context) string {
 		for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return values[name] != "" }) {
 			lost := model.Errorf(model.MissingKey, "it was saved, but %s no longer holds it", info.Place).WithFix("sign in again")
 			if keys.CheckName(name) == nil {
-				lost.Keys, lost.Fix = []string{name}, "patchbay keys set "+name
+				lost.Keys, lost.Fix = []string{name}, "patchbay keys set "+name+", or if it is not needed, patchbay keys unset "+name
 			}
 			e.add(Fault, name, lost)
 		}
@@ -59,7 +61,7 @@ func (e *exam) vault(ctx context.Context) string {
 
 func (e *exam) keys(context.Context) string {
 	if _, err := e.org.Keys.Index(); err != nil {
-		return "not checked, since the vault is unreadable"
+		return notChecked
 	}
 	users := map[string][]string{}
 	for _, c := range e.connectors() {
@@ -104,13 +106,18 @@ func (e *exam) programs(context.Context) string {
 		if err != nil {
 			finding := e.add(Fault, c.ID, err)
 			finding.Connector, finding.Fix = c.ID, cmp.Or(connect.Remedy(finding.Message), finding.Fix)
-			finding.Message = strings.TrimSuffix(finding.Message, " ("+env["PATH"]+")")
+			if before, _, found := strings.Cut(finding.Message, "PATH ("); found {
+				finding.Message = before + "PATH"
+			}
 		}
 	}
 	return plain.Count(len(looked), "program") + " needed"
 }
 
 func (e *exam) signIns(context.Context) string {
+	if _, err := e.org.Keys.Index(); err != nil {
+		return notChecked
+	}
 	signedIn := 0
 	for _, c := range e.connectors() {
 		switch status := e.org.Auth.Status(c); status.State {

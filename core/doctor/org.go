@@ -36,6 +36,10 @@ func (e *exam) files(context.Context) string {
 			e.addProblem(Warning, &model.Problem{Path: skill.Path, Message: strings.TrimPrefix(skill.Warning, skill.Path+": "), Fix: "give it a frontmatter with a name and a description"})
 		}
 	}
+	if _, err := os.Stat(filepath.Join(e.org.Dir, "org.yaml")); err != nil && len(s.Connectors)+len(s.Roles)+len(s.Problems)+len(all) == 0 {
+		// A check of the wrong folder must not pass in CI.
+		e.add(Fault, home.Short(e.org.Dir), model.Errorf(model.NotFound, "this folder holds no org").WithFix("name the folder that holds catalog/ and roles/"))
+	}
 	return fmt.Sprintf("%s, %s, %s in %s", plain.Count(len(s.Connectors), "connector"), plain.Count(len(s.Roles), "role"), plain.Count(len(all), "skill"), home.Short(e.org.Dir))
 }
 

@@ -89,6 +89,22 @@ func TestASharedOrgIsCheckedWithNoKeysAndNoTrust(t *testing.T) {
 	wantFindings(t, h, []string{"fault trust docs", "fault keys DOCS_TOKEN"})
 }
 
+func TestTheWrongFolderDoesNotPass(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	wantFindings(t, h, []string{"fault org " + h.Work}, "--org-only", "--org", ".")
+}
+
+func TestAMissingProgramIsNamedWithoutThePath(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.Env["PATH"] += strings.Repeat(string(os.PathListSeparator)+h.Bin, 50)
+	h.OK("mcp", "add", "tool", "--command", "not-installed")
+	if out := h.Run("doctor").Stdout; !strings.Contains(out, "not-installed is not on the PATH\n") {
+		t.Error(out)
+	}
+}
+
 func TestTheVaultsTroubles(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
@@ -99,6 +115,14 @@ func TestTheVaultsTroubles(t *testing.T) {
 	wantFindings(t, h, []string{"warning vault vault"})
 	h.Env["PATCHBAY_VAULT_PASSPHRASE_FILE"] = h.Path("gone")
 	wantFindings(t, h, []string{"fault vault vault"})
+
+	// With the index lost and the vault closed, no key is called missing.
+	delete(h.Env, "PATCHBAY_VAULT_PASSPHRASE_FILE")
+	h.OK("mcp", "add", "tool", "--command", "sh", "--key", "K")
+	h.Write(filepath.Join(h.State, "vault", "index.json"), "{")
+	wantFindings(t, h, []string{"fault vault vault"})
+	h.Env["PATCHBAY_VAULT_PASSPHRASE"] = "right"
+	wantFindings(t, h, nil)
 
 	h = harness.New(t)
 	h.OK("keys", "set", "K", canary)

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"patchbay/base/model"
@@ -65,7 +64,7 @@ func (i *Index) Note(name string) string { return i.file.Notes[name] }
 func (i *Index) Noted() []string { return slices.Sorted(maps.Keys(i.file.Notes)) }
 
 // IndexPath is the file that changes with every change to the vault. It may not exist yet.
-func (v *Vault) IndexPath() string { return filepath.Join(v.dir, "index.json") }
+func (v *Vault) IndexPath() string { return v.indexPath }
 
 // savedIndex is the index as its file has it. With errUnlisted, only its kind is of use.
 func (v *Vault) savedIndex() (*Index, error) {

@@ -26,13 +26,13 @@ func (v *Vault) Index() (*Index, error) {
 	if failure := v.rebuildFailure.Load(); failure != nil {
 		return nil, *failure
 	}
-	return v.openIndex(WithoutPrompt(context.Background()))
+	return v.OpenIndex(WithoutPrompt(context.Background()))
 }
 
-// Recover is Index that may ask for the passphrase. In a home that has recorded no choice, it
+// Recover is OpenIndex that, in a home that has recorded no choice,
 // also looks for items in the keyring, which outlives a deleted state folder.
 func (v *Vault) Recover(ctx context.Context) (*Index, error) {
-	index, err := v.openIndex(ctx)
+	index, err := v.OpenIndex(ctx)
 	if err != nil || index.file.Chosen != "" || index.kind == model.FileVault || v.searched.Swap(true) {
 		return index, err
 	}
@@ -41,11 +41,11 @@ func (v *Vault) Recover(ctx context.Context) (*Index, error) {
 			return nil, err
 		}
 	}
-	return v.openIndex(ctx)
+	return v.OpenIndex(ctx)
 }
 
-// openIndex returns the index, and first rebuilds it from the vault if it is lost.
-func (v *Vault) openIndex(ctx context.Context) (*Index, error) {
+// OpenIndex is Index for callers that can wait: it tries each time, and may ask for the passphrase.
+func (v *Vault) OpenIndex(ctx context.Context) (*Index, error) {
 	index, err := v.savedIndex()
 	if !errors.Is(err, errUnlisted) {
 		return index, err

@@ -38,10 +38,11 @@ type backend interface {
 
 // Vault is one home's secrets. It is safe for concurrent use, by several processes too.
 type Vault struct {
-	dir     string
-	file    *ageFile
-	keyring backend
-	last    atomic.Pointer[Index]
+	dir       string
+	indexPath string
+	file      *ageFile
+	keyring   backend
+	last      atomic.Pointer[Index]
 
 	rebuilding     sync.Mutex
 	rebuildFailure atomic.Pointer[error]
@@ -51,7 +52,7 @@ type Vault struct {
 // Open touches neither the disk nor the keyring. prompt is nil where nobody can be asked.
 func Open(dirs home.Dirs, prompt Prompt) *Vault {
 	dir := filepath.Join(dirs.State, "vault")
-	return &Vault{dir: dir, file: &ageFile{dir: dir, ask: prompt.asker()}, keyring: newOSKeyring(dirs.ID)}
+	return &Vault{dir: dir, indexPath: filepath.Join(dir, "index.json"), file: &ageFile{dir: dir, ask: prompt.asker()}, keyring: newOSKeyring(dirs.ID)}
 }
 
 // Get reads items in one trip, and leaves out those that are not there.
@@ -60,7 +61,7 @@ func (v *Vault) Get(ctx context.Context, names ...string) (map[string]string, er
 	if len(names) == 0 {
 		return nil, nil
 	}
-	index, err := v.openIndex(ctx)
+	index, err := v.OpenIndex(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (v *Vault) Put(ctx context.Context, values map[string]string) error {
 // PutNoted is Put that also saves notes: text that is no secret, kept in the index.
 // An empty note is removed. With notes alone, the vault is not opened.
 func (v *Vault) PutNoted(ctx context.Context, values, notes map[string]string) error {
-	index, err := v.openIndex(ctx)
+	index, err := v.OpenIndex(ctx)
 	if err != nil {
 		return err
 	}
@@ -151,7 +152,7 @@ func (v *Vault) Info() (model.VaultInfo, error) {
 
 // choose opens the vault in use. The first time, it picks one and records the choice.
 func (v *Vault) choose(ctx context.Context) (model.VaultKind, error) {
-	index, err := v.openIndex(ctx)
+	index, err := v.OpenIndex(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -168,7 +169,7 @@ func (v *Vault) choose(ctx context.Context) (model.VaultKind, error) {
 		return "", err
 	}
 	// Another process may have chosen first.
-	if index, err = v.openIndex(ctx); err != nil || index.kind == kind {
+	if index, err = v.OpenIndex(ctx); err != nil || index.kind == kind {
 		return kind, err
 	}
 	return v.choose(ctx)
