@@ -26,7 +26,7 @@ func (s *Screen) askClient() {
 		Action: "sign in",
 		Fields: []ui.Field{
 			{Label: "Client id", Value: setup.ClientID, Required: true},
-			{Label: "Client secret", Help: "Saved in the vault. Leave it empty if there is none.", Secret: true},
+			{Label: "Client secret", Placeholder: "if it has one; saved in the vault", Secret: true},
 			{Label: "Host", Value: host, Options: hosts},
 			{Label: "Port", Value: strconv.Itoa(cmp.Or(setup.Port, auth.SuggestedPort)), Required: true},
 		},
