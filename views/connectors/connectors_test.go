@@ -95,3 +95,12 @@ func TestANewerVersionShows(t *testing.T) {
 	viewtest.Must(t, err)
 	navtest.Open(t, connectors.New(o)).See("↑ 1.10.0 untested", "is in the registry")
 }
+
+func TestTheViewerLeadsThroughTrustAndAMissingKey(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Write(t, o, ".git/HEAD", "ref: refs/heads/main\n")
+	viewtest.Write(t, o, "catalog/pulled.yaml", "id: pulled\ntype: mcp\ndescription: P\nserver: {transport: http, url: '"+viewtest.Server(t, nil)+"', headers: {X-Card: '${CARD}'}}\n")
+	app := navtest.Open(t, connectors.New(o)).See("waits for trust").Press("enter").See("enter review changes").Press("enter")
+	app.See("y trust 1 change").Press("y").See("enter set its keys").Press("enter").Paste("card").Press("enter").See("4 tools")
+	app.Press("esc").Resize(140, 40).See("Reads that agents get", "find, list", "save, wipe", "catalog"+string(filepath.Separator)+"pulled.yaml")
+}

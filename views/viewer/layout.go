@@ -156,7 +156,7 @@ func (v *Viewer) paneView(width, height int) string {
 
 // overCards is what stands above the cards: the form, or else what the item under the cursor is.
 func (v *Viewer) overCards(width, height int) string {
-	const roomy = 24
+	const roomy = 20
 	inner := max(width-4, 2)
 	if v.form != nil {
 		var intro []string
@@ -182,8 +182,8 @@ func (v *Viewer) overCards(width, height int) string {
 	}
 	// Over cards it has no frame, so as not to pass for one, and a fixed height, so that they stay where they are.
 	rows := min(max(height/6, 2), 5)
-	lines := clip(slices.Concat([]string{v.heading(it)}, about.purpose, about.fields), rows, inner)
-	if lines = append(lines, make([]string, rows-len(lines))...); height >= roomy {
+	lines := slices.Concat([]string{v.heading(it)}, clip(about.purpose, rows-1, inner), about.fields, make([]string, rows))[:rows]
+	if height >= roomy {
 		lines = append(lines, "")
 	}
 	return "  " + strings.Join(lines, "\n  ")
