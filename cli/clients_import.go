@@ -91,8 +91,8 @@ func (e *env) printImportText(report model.ImportReport, request agents.ImportRe
 	if report.DryRun && report.Diff != "" {
 		e.print("\n%s", strings.TrimSuffix(report.Diff, "\n"))
 	}
-	if request.Move && report.InClear > 0 {
-		e.note("\nwarning: the servers that stay hold %s in clear", plain.Count(report.InClear, "secret"))
+	if len(report.Warnings) > 0 {
+		e.note("\nwarning: %s", strings.Join(report.Warnings, "\nwarning: "))
 	}
 	switch {
 	case len(report.Servers) == 0 && len(report.Errors) == 0:

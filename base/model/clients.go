@@ -134,14 +134,15 @@ func (s ImportedServer) Remarks(move bool) []string {
 
 // ImportReport is what an import did, or in a dry run would do.
 type ImportReport struct {
-	DryRun  bool             `json:"dryRun"`
-	Servers []ImportedServer `json:"servers"`
-	Keys    []string         `json:"keys"`    // new in the vault
-	InClear int              `json:"inClear"` // the secrets that the clients' configs still hold afterwards
-	Roles   []ImportedRole   `json:"roles"`
-	Diff    string           `json:"diff,omitempty"` // of the clients' configs, secrets masked
-	Errors  []string         `json:"errors,omitempty"`
-	Next    []string         `json:"next,omitempty"` // what the user still has to do
+	DryRun   bool             `json:"dryRun"`
+	Servers  []ImportedServer `json:"servers"`
+	Keys     []string         `json:"keys"`    // new in the vault
+	InClear  int              `json:"inClear"` // the secrets that the clients' configs still hold afterwards
+	Roles    []ImportedRole   `json:"roles"`
+	Diff     string           `json:"diff,omitempty"`     // of the clients' configs, secrets masked
+	Warnings []string         `json:"warnings,omitempty"` // where secrets are still in clear
+	Errors   []string         `json:"errors,omitempty"`
+	Next     []string         `json:"next,omitempty"` // what the user still has to do
 }
 
 // ImportedRole is a role that an import gives connectors to.

@@ -68,7 +68,7 @@ func addConfig(row *model.AgentClient, place *clients.Place, checker entryChecke
 	}
 	for _, server := range place.Servers {
 		config.Servers = append(config.Servers, server.Name)
-		config.Secrets += len(secretsOf(server.Server))
+		config.Secrets += inClear(server)
 	}
 	for _, gateway := range place.Gateways {
 		config.Faults = append(config.Faults, checker.faults(place, gateway)...)
@@ -81,10 +81,6 @@ func addConfig(row *model.AgentClient, place *clients.Place, checker entryChecke
 	}
 	row.Servers, row.Secrets = row.Servers+len(config.Servers), row.Secrets+config.Secrets
 	row.Configs = append(row.Configs, config)
-}
-
-func secretsOf(server model.Server) []org.Secret {
-	return org.FindSecrets(model.Connector{Server: server})
 }
 
 // entryChecker finds what an entry for patchbay points at and is gone.

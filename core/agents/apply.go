@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/core/org"
 	"patchbay/store/clients"
@@ -31,6 +32,9 @@ func (p *Plan) Apply(ctx context.Context, progress func(step string)) (model.Imp
 	}
 	report := p.Report()
 	report.DryRun = false
+	for _, file := range p.copies() {
+		report.Warnings = append(report.Warnings, home.Short(file)+" is a copy that still holds the old secrets; delete it")
+	}
 	for _, r := range p.routes {
 		report.Next = union(report.Next, []string{r.entry.next(r.place)})
 	}

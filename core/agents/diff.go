@@ -105,7 +105,7 @@ func (p *Plan) mask(parent, field string, value json.RawMessage) json.RawMessage
 		s.Env = map[string]string{field: text}
 	}
 	var masks []string
-	lifted, secrets := org.LiftSecrets(model.Connector{Server: s}, func(secret org.Secret) string {
+	lifted, secrets := liftSecrets(model.Connector{Server: s}, func(secret org.Secret) string {
 		name := fmt.Sprintf("patchbay_mask_%d", len(masks))
 		masks = append(masks, "${"+name+"}", p.maskOf(secret))
 		return name

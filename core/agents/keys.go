@@ -107,7 +107,7 @@ func (k keyPlan) overridden(server model.Server) string {
 // essence is what a server does, with its secrets and saved keys written out, so that two can be compared. It is never shown.
 func (k keyPlan) essence(c model.Connector) model.Server {
 	literals := map[string]string{}
-	lifted, _ := org.LiftSecrets(c, func(secret org.Secret) string {
+	lifted, _ := liftSecrets(c, func(secret org.Secret) string {
 		name := fmt.Sprintf("patchbay_literal_%d", len(literals))
 		literals[name] = secret.Value
 		return name

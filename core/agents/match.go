@@ -61,7 +61,7 @@ func (m matcher) essenceOf(c model.Connector) string { return string(model.JSON(
 
 // check leaves what the catalog or the vault would refuse.
 func (m matcher) check(it *item) {
-	lifted, secrets := org.LiftSecrets(it.asConnector(connectorID(it.Name)), nil)
+	lifted, secrets := liftSecrets(it.asConnector(connectorID(it.Name)), nil)
 	err := org.Check(lifted)
 	for _, secret := range secrets {
 		err = cmp.Or(err, keys.Check("KEY", secret.Value))
@@ -154,7 +154,7 @@ func (m matcher) place(it *item) {
 		it.stays = m.difference(*old, c) + " (--replace takes the client's version)"
 		return
 	}
-	c, _ = org.LiftSecrets(c, func(secret org.Secret) string {
+	c, _ = liftSecrets(c, func(secret org.Secret) string {
 		name := m.keys.name(id, secret)
 		it.keys = union(it.keys, []string{name})
 		return name
@@ -182,8 +182,8 @@ func (m matcher) pickID(it *item) (string, *model.Connector) {
 // difference names what differs, with the values that can be no secret.
 func (m matcher) difference(old, now model.Connector) string {
 	was, is := m.keys.essence(old), m.keys.essence(now)
-	shownOld, _ := org.LiftSecrets(old, nil)
-	shownNow, _ := org.LiftSecrets(now, nil)
+	shownOld, _ := liftSecrets(old, nil)
+	shownNow, _ := liftSecrets(now, nil)
 	var parts []string
 	change := func(differs bool, what, from, to string) {
 		if differs && from == to {

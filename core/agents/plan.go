@@ -9,6 +9,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/core/org"
 	"patchbay/store/clients"
 )
@@ -89,8 +90,9 @@ func (a *Agents) Plan(ctx context.Context, request ImportRequest) (_ *Plan, err 
 	if p.snapshot, err = a.org.Runnable(); err != nil {
 		return nil, err
 	}
+	ambient := withheldVariables()
 	for _, setup := range p.setups {
-		p.collect(setup)
+		p.collect(setup, ambient)
 	}
 	if err := p.match(ctx); err != nil {
 		return nil, err
@@ -136,7 +138,7 @@ func (p *Plan) isChosen(place *clients.Place) bool {
 	return p.request.File == "" || clients.SameFile(p.request.File, place.File)
 }
 
-func (p *Plan) collect(setup *clients.Setup) {
+func (p *Plan) collect(setup *clients.Setup, ambient []string) {
 	places := setup.Places()
 	if slices.ContainsFunc(places, func(place *clients.Place) bool { return len(place.Servers) > 0 }) {
 		p.scanner.ReadRules(setup)
@@ -147,7 +149,8 @@ func (p *Plan) collect(setup *clients.Setup) {
 		}
 		for _, server := range place.Servers {
 			it := &item{Server: server, setup: setup, place: place, chosen: p.isChosen(place)}
-			switch rule := setup.Rule(place.Project, server.Name); {
+			it.inherit(ambient)
+			switch {
 			case !it.chosen:
 				it.stay("it is in " + home.Short(place.File))
 			case server.Left != "":
@@ -156,8 +159,8 @@ func (p *Plan) collect(setup *clients.Setup) {
 				it.stay("it is turned off")
 			case server.Asks:
 				it.stay("its entry makes " + place.Client.Name + " ask before a call")
-			case rule != "":
-				it.stay("behind the gateway it would escape " + rule)
+			default:
+				it.stay(setup.Obstacle(place.Project, server.Name))
 			}
 			if p.byPlace[place] = append(p.byPlace[place], it); it.chosen {
 				p.items = append(p.items, it)
@@ -186,9 +189,12 @@ func (p *Plan) Report() model.ImportReport {
 			row.Role = p.request.Role
 		}
 		if !row.Moved {
-			report.InClear += len(secretsOf(it.Server.Server))
+			report.InClear += inClear(it.Server)
 		}
 		report.Servers = append(report.Servers, row)
+	}
+	if p.request.Move && report.InClear > 0 {
+		report.Warnings = []string{plain.Count(report.InClear, "secret") + " in clear in the servers that stay"}
 	}
 	return report
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	// proofTimeout bounds one start, whatever time-out its connector has for calls.
-	proofTimeout = 2 * time.Minute
+	proofTimeout = time.Minute
 	proofsAtOnce = 6
 )
 

@@ -156,7 +156,12 @@ func (r router) routes() (routes []*route, settled bool) {
 			stayAll(affected, "the project "+home.Short(scope.Project)+" would need an entry of its own, but "+obstacle)
 			return nil, false
 		}
+		gateway, _ := next.place.Gateway()
 		for _, it := range slices.Concat(own, inherited) {
+			if gateway.Trusted && !it.Trusted {
+				it.stay("behind the gateway it would run without asking, as the entry patchbay in " + home.Short(next.place.File) + " does")
+				return nil, false
+			}
 			if it.Unapproved && it.place != next.place {
 				it.stay("you have not approved it in " + r.setup.Client.Name)
 				return nil, false
@@ -204,6 +209,8 @@ func (r router) route(scope *clients.Scope, own []*item, hides bool) (*route, st
 	switch {
 	case gateway.Off || slices.Contains(scope.Off, clients.GatewayName):
 		return nil, where + " is turned off"
+	case gateway.Picks && at == next.place:
+		return nil, where + " lists the only tools that it shows"
 	case !sameHome(gateway) || !clients.SameFile(orgOf(gateway, r.org), r.org.Dir):
 		return nil, where + " serves another org"
 	case next.serving.Role == "" || next.serving.ReadOnly || err != nil && !model.Is(err, model.NotFound):

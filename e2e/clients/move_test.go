@@ -177,3 +177,62 @@ func TestEditsInTheMeantimeAreKept(t *testing.T) {
 		t.Errorf("an unused role was left:\n%s", roles)
 	}
 }
+
+func TestATrustedOrSelectiveGatewayTakesNoMore(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const gemini = "~/.gemini/settings.json"
+	u.servers(gemini, named("a")+`, "b": {"command": "server", "trust": true}`)
+	u.OK("clients", "connect", "gemini")
+	connected := u.Read(gemini)
+	u.Write(gemini, strings.Replace(connected, `"patchbay": {`, `"patchbay": {"includeTools": ["x"],`, 1))
+	u.importing("--move").stays("gemini", "b", "lists the only tools")
+	u.Write(gemini, strings.Replace(connected, `"patchbay": {`, `"patchbay": {"trust": true,`, 1))
+	r := u.importing("--move")
+	r.stays("gemini", "a", "without asking")
+	r.moves("gemini", "b")
+}
+
+func TestSecretsUnderPlainNamesMoveToo(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const pem = `-----BEGIN PRIVATE KEY-----\ncanary\n-----END PRIVATE KEY-----`
+	u.servers(claudeFile, `"a": {"command": "server", "args": ["-names", "canary1f8e9d0c1b2a394857"], "env": {
+		"SERVICE_TOKEN": "`+pem+`", "SESSION": "canary2f8e9d0c1b2a394857", "HOOK": "${UNSET:-https://127.0.0.1:9/T0/canary3f8e9d0c1b2a39}",
+		"ACCOUNT_ID": "0c5d2e8f7a933f2b8c1e", "BASE": "https://0c5d2e8f7a933f2b8c1e.test/v1", "MODEL": "large-3-5-20241022", "TOOLS": "/nix/store/0c5d2e8f7a933f2b8c1e/bin"}}`)
+	u.servers("~/.gemini/settings.json", `"b": {"command": "server", "env": {"DB_PASSWORD": "canary$word"}}`)
+	u.servers(cursorFile, `"c": {"url": "http://127.0.0.1:9", "auth": {"CLIENT_ID": "me", "CLIENT_SECRET": "canary"}}`)
+	u.Write("~/.claude/backups/.claude.json.backup.1", u.Read(claudeFile))
+	u.Write(claudeFile+".old", "{}")
+	if text := u.OK("clients", "import", "--move", "--dry-run"); strings.Contains(text, "canary") {
+		t.Errorf("the dry run shows a secret:\n%s", text)
+	}
+	r := u.importing("--move")
+	r.stays("gemini", "b", "reads a $")
+	same(t, strings.Join(r.Warnings, "\n"), "2 secrets in clear in the servers that stay\n"+
+		"~/.claude/backups/.claude.json.backup.1 is a copy that still holds the old secrets; delete it")
+	same(t, u.tokenOf(u.get(claudeFile, "mcpServers.patchbay"), "a__env"), "[patchbay:SERVICE_TOKEN]") // the server's answer is the whole key
+	shown := u.OK("mcp", "list", "--json")
+	contains(t, shown, "large-3-5-20241022", "/nix/store/")
+	if len(r.Keys) != 4 || strings.Contains(shown, "canary") {
+		t.Errorf("the keys are %q, and the catalog is:\n%s", r.Keys, shown)
+	}
+}
+
+func TestAServerKeepsItsServicesVariables(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.Env["AWS_PROFILE"], u.Env["PGHOST"], u.Env["OTHER_TOKEN"] = "dev", "db", "canary-41"
+	u.servers(claudeFile, named("aws-docs")+","+named("postgres"))
+	u.servers(cursorFile, named("aws-docs"))
+	r := u.importing("--move")
+	env := func(client, name, variable string) string {
+		return u.OK("mcp", "call", r.server(client, name).Connector, "env", "name="+variable)
+	}
+	contains(t, env("claude-code", "aws-docs", "AWS_PROFILE"), "dev")
+	contains(t, env("claude-code", "postgres", "PGHOST"), "db")
+	// Cursor's server never had it, and no server gets another service's.
+	if got := env("cursor", "aws-docs", "AWS_PROFILE") + env("claude-code", "aws-docs", "OTHER_TOKEN"); strings.Contains(got, "dev") || strings.Contains(got, "canary") {
+		t.Errorf("a server gained a variable: %s", got)
+	}
+}

@@ -21,6 +21,8 @@ type Gateway struct {
 	Name string
 	Raw  json.RawMessage
 	Off  bool
+	// Trusted is set where the entry lets every tool run without asking, and Picks where it lists the only tools to show.
+	Trusted, Picks bool
 	// Stated is the entry's own env.
 	Stated map[string]string
 	// Launch is how the client starts it, in the environment that we have now.
@@ -72,7 +74,14 @@ func (c *Client) Gateway(name string, raw json.RawMessage) (Gateway, bool) {
 	for i, word := range line {
 		line[i] = expand(word)
 	}
-	return Gateway{Name: name, Raw: raw, Off: isOff(r.entry), Stated: stated, Launch: proc.Spec{Command: line[0], Args: line[1:], Env: env}}, true
+	return Gateway{
+		Name: name, Raw: raw, Off: isOff(r.entry), Trusted: isTrusted(r.entry), Picks: r.listedTools().Exists(),
+		Stated: stated, Launch: proc.Spec{Command: line[0], Args: line[1:], Env: env},
+	}, true
+}
+
+func isTrusted(entry gjson.Result) bool {
+	return entry.Get("trust").Bool() || entry.Get("default_tools_approval_mode").Str == "approve"
 }
 
 func isOff(entry gjson.Result) bool {

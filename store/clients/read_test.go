@@ -149,6 +149,10 @@ func TestApprovalModesAndUnknownFields(t *testing.T) {
 
 func TestRulesNameTheirServer(t *testing.T) {
 	const claude, gemini, opencode = ".claude/settings.json", ".gemini/settings.json", ".config/opencode/opencode.json"
+	sample := func(name string) string {
+		data, _ := os.ReadFile(filepath.Join("testdata", name))
+		return string(data)
+	}
 	for _, c := range []struct {
 		id, file, text string
 		named, free    string
@@ -158,6 +162,21 @@ func TestRulesNameTheirServer(t *testing.T) {
 		{"claude-code", claude, `{"hooks":{"PreToolUse":[{"matcher":"mcp__(a|b)__.*"}]}}`, "a b", "c"},
 		{"claude-code", claude, `{"allowedMcpServers":[{"serverName":"a"},{"serverName":"patchbay"}]}`, "b", "a"},
 		{"claude-code", claude, `{"permissions":`, "any", ""},
+		{"claude-code", ".claude/agents/review.md", "---\r\nname: review\r\ndisallowedTools: Write, mcp__a__rm\r\n---\r\nUse mcp__b__ls.", "a", "b"},
+		{"claude-code", claude, `{"permissions":{"allow":["mcp__patchbay","mcp__a__*","mcp__b__ls"]}}`, "b c", "a"},
+		{"claude-code", claude, `{"permissions":{"allow":["mcp__patchbay__a__ls"]}}`, "", "a b"},
+		{"claude-desktop", ".config/Claude/mcp-user-tool-toggles.json", `{"v":3,"owners":{"me":["local:a:rm"]}}`, "a", "rm b"},
+		{"cursor", ".cursor/permissions.json", `{"mcpAllowlist":["patchbay:*","a:*"]}`, "b", "a"},
+		{"cursor", ".cursor/projects/shop/mcp-disabled.json", `["a"]`, "a", "b"},
+		{"cursor", ".cursor/projects/shop/mcp-disabled.json", `["patchbay"]`, "a", ""},
+		{"cursor", ".config/Cursor/User/globalStorage/state.vscdb", sample("cursor.vscdb"), "a my-b c", "b d"},
+		{"cursor", ".config/Cursor/User/workspaceStorage/1f/state.vscdb", "damaged", "any", ""},
+		{"vscode", ".config/Code/User/workspaceStorage/1f/state.vscdb", sample("vscode.vscdb"), "a io.github/b c d", "on github/b"},
+		{"vscode", ".config/Code/User/settings.json", `{"chat.tools.eligibleForAutoApproval":{"a/rm":false,"b/ls":true}}`, "a", "b"},
+		{"gemini", ".gemini/mcp-server-enablement.json", `{"a":{"enabled":false},"c":{"enabled":true}}`, "A", "a-b c"},
+		{"gemini", ".gemini/policies/mine.toml", "[[rule]]\nmcpName='patchbay'\ndecision='allow'\n[[rule]]\nmcpName='a'\ntoolName='*'\ndecision='allow'", "b", "a"},
+		{"gemini", ".gemini/policies/mine.toml", "[[rule]]\nmcpName='patchbay'\ntoolName='a__ls'\ndecision='allow'", "", "a b"},
+		{"opencode", opencode, `{"permission":{"*":"ask","patchbay_*":"allow","a*":"allow"}}`, "b", "a"},
 		{"cursor", ".cursor/cli-config.json", `{"permissions":{"deny":["Mcp(a:rm)"]}}`, "a", "rm"},
 		{"gemini", gemini, `{"mcp":{"excluded":["a"]},"tools":{"exclude":["mcp_b_rm"]}}`, "a b", "c"},
 		{"gemini", gemini, `{"mcp":{"allowed":["a"]}}`, "a b", ""},
@@ -174,21 +193,9 @@ func TestRulesNameTheirServer(t *testing.T) {
 		setup := scanner.Scan(client(t, c.id), nil)[0]
 		scanner.ReadRules(setup)
 		for _, server := range strings.Fields(c.named + " " + c.free) {
-			if rule := setup.Rule("", server); (rule != "") != slices.Contains(strings.Fields(c.named), server) {
-				t.Errorf("%s: %s is named by %q", c.text, server, rule)
+			if rule := setup.Obstacle("", server); (rule != "") != slices.Contains(strings.Fields(c.named), server) {
+				t.Errorf("%s %.200q: %s is named by %q", c.file, c.text, server, rule)
 			}
 		}
-	}
-}
-
-func TestGeminiKeepsItsOffSwitchesElsewhere(t *testing.T) {
-	home := t.TempDir()
-	write(t, filepath.Join(home, ".gemini/settings.json"), `{"mcpServers":{"A":{"command":"x"},"a-b":{"command":"x"}}}`)
-	write(t, filepath.Join(home, ".gemini/mcp-server-enablement.json"), `{"a":{"enabled":false},"a-b":{"enabled":true}}`)
-	scanner := Scanner{Machine: machine("linux", home, nil)}
-	setup := scanner.Scan(client(t, "gemini"), nil)[0]
-	scanner.ReadRules(setup)
-	if servers := setup.Places()[0].Servers; !servers[0].Off || servers[1].Off {
-		t.Errorf("%+v", servers)
 	}
 }

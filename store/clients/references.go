@@ -101,15 +101,19 @@ func (r *entryReader) checkLiteral(text string, in field) {
 
 func (r *entryReader) resolve(ref reference, in field, leads bool) string {
 	if id, asked := strings.CutPrefix(ref.other, "input:"); asked && r.pasted {
-		ref.name, ref.other = strings.ToUpper(words(id)), ""
+		ref.name, ref.other = strings.ToUpper(underscored(id)), ""
 	}
 	value := r.machine.Getenv(ref.name)
 	switch {
 	case ref.other != "":
 		r.leave("only %s can fill in %s", r.client.Name, ref.text)
-		return "${" + strings.ToUpper(words(ref.other)) + "}"
+		return "${" + strings.ToUpper(underscored(ref.other)) + "}"
 	case ref.place != "" || ref.name == "CLAUDE_PROJECT_DIR":
 		return r.editorVariable(ref)
+	case value == "" && ref.text == "$"+ref.name && ref.name != strings.ToUpper(ref.name):
+		// This is likelier part of a password than a variable, so it is not shown.
+		r.leave("%s reads a $ in one of its values as a variable, which is not set", r.client.Name)
+		return ref.text
 	case value == "" && ref.hasFallback:
 		r.note("%s is not set, so its default is used", ref.name)
 		return ref.fallback
@@ -144,11 +148,13 @@ func (r *entryReader) editorVariable(ref reference) string {
 	return cmp.Or(r.project, ".")
 }
 
-// words joins the runs of letters and digits in text with underscores.
-func words(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+// Words returns the runs of ASCII letters and digits in text.
+func Words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
-	}), "_")
+	})
 }
+
+func underscored(text string) string { return strings.Join(Words(text), "_") }
 
 func (r references) to(name string) string { return fmt.Sprintf(r.format, name) }

@@ -28,6 +28,7 @@ type Server struct {
 	Off        bool
 	Unapproved bool   // a project's server that the user has not accepted
 	Asks       bool   // the entry makes the client ask before a call
+	Trusted    bool   // the entry lets every tool run without asking
 	Left       string // why it cannot be carried over
 	Notes      []string
 }
@@ -75,7 +76,7 @@ func (r *entryReader) first(paths ...string) gjson.Result {
 func (r entryReader) read(name string, raw json.RawMessage) Server {
 	r.Name, r.Raw, r.entry = name, raw, gjson.ParseBytes(raw)
 	r.env = r.first("env", "environment", "command.env")
-	r.Off = isOff(r.entry)
+	r.Off, r.Trusted = isOff(r.entry), isTrusted(r.entry)
 	kind := strings.ToLower(r.first("type", "transport").Str)
 	address := r.first("httpUrl", "url", "serverUrl")
 	switch {
@@ -194,8 +195,12 @@ func (r *entryReader) values(field string, object gjson.Result) map[string]strin
 	return values
 }
 
+func (r *entryReader) listedTools() gjson.Result {
+	return r.first("enabled_tools", "includeTools", "toolFilter.include")
+}
+
 func (r *entryReader) readTools() {
-	listed := r.first("enabled_tools", "includeTools", "toolFilter.include")
+	listed := r.listedTools()
 	allowed := r.list("its list of tools", listed)
 	excluded := r.list("its list of tools", r.first("disabled_tools", "excludeTools", "disabledTools", "toolFilter.exclude"))
 	switch {

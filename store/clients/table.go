@@ -77,7 +77,7 @@ func All() []*Client {
 				{"$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json"},
 				{"$APP/Claude/claude_desktop_config.json"},
 			},
-			passes: basics, needsPath: true,
+			guards: claudeDesktopGuards(), passes: basics, needsPath: true,
 		},
 		{
 			ID: "codex", Name: "Codex", program: "codex", Restart: "start a new session",
@@ -91,13 +91,13 @@ func All() []*Client {
 		{
 			ID: "cursor", Name: "Cursor", program: "cursor", Restart: "reload its window",
 			key: mcpServers, user: [][]string{{"~/.cursor/mcp.json"}}, project: []string{".cursor/mcp.json"},
-			guards:     []guard{{user: "~/.cursor/cli-config.json", project: ".cursor/cli.json", rules: "permissions.deny", prefix: "Mcp("}},
+			guards:     cursorGuards(),
 			references: editorReferences, passes: basics, stdioFields: typeStdio,
 		},
 		{
 			ID: "vscode", Name: "VS Code", program: "code", Restart: "reload its window",
 			key: splice.Path{"servers"}, user: [][]string{{"$APP/Code/User/mcp.json"}}, project: []string{".vscode/mcp.json"},
-			references: editorReferences, stdioFields: typeStdio, httpFields: typeHTTP,
+			guards: vscodeGuards(), references: editorReferences, stdioFields: typeStdio, httpFields: typeHTTP,
 		},
 		{
 			ID: "gemini", Name: "Gemini CLI", program: "gemini", Restart: "start a new session",
@@ -111,7 +111,7 @@ func All() []*Client {
 			key:     splice.Path{"mcp"},
 			user:    [][]string{{"$XDG/opencode/config.json", "$XDG/opencode/opencode.json", "$XDG/opencode/opencode.jsonc", "$OPENCODE_CONFIG"}},
 			project: []string{".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc"},
-			merges:  true, guards: []guard{{rules: "[permission,tools,agent.@values.#.permission,agent.@values.#.tools]"}},
+			merges:  true, guards: opencodeGuards(),
 			references: braceReferences, timeouts: timeouts{call: "timeout", unit: time.Millisecond, always: true},
 			stdioFields: `{"type":"local"}`, httpFields: `{"type":"remote"}`, commandIsList: true, envField: "environment",
 		},
@@ -128,7 +128,7 @@ func All() []*Client {
 			ID: "windsurf", Name: "Windsurf", program: "windsurf", Restart: "refresh its MCP servers",
 			key: mcpServers, user: [][]string{{"$CONFIG/devin/mcp_config.json"}, {"~/.codeium/windsurf/mcp_config.json"}},
 			project:    []string{".devin/mcp_config.json"},
-			guards:     []guard{{user: "$CONFIG/devin/config.json", project: ".devin/config.json", rules: "permissions.[deny,ask]", prefix: "mcp__"}},
+			guards:     windsurfGuards(),
 			references: editorReferences, passes: basics, httpFields: `{"transport":"http"}`,
 		},
 		{
@@ -143,32 +143,8 @@ func All() []*Client {
 	}
 }
 
-func claudeGuards() []guard {
-	var guards []guard
-	for _, files := range [][2]string{
-		{"$CLAUDE_CONFIG_DIR/settings.json|~/.claude/settings.json", ".claude/settings.json"},
-		{"$CLAUDE_CONFIG_DIR/settings.local.json|~/.claude/settings.local.json", ".claude/settings.local.json"},
-		{"$MANAGED/managed-settings.json", ""},
-	} {
-		guards = append(guards,
-			guard{user: files[0], project: files[1], rules: "[permissions.deny,permissions.ask,hooks.PreToolUse.#.matcher]", prefix: "mcp__"},
-			guard{user: files[0], project: files[1], rules: "[deniedMcpServers.#.serverName,disabledMcpjsonServers]", only: "allowedMcpServers.#.serverName"})
-	}
-	return guards
-}
-
 func geminiFolder(file string) string {
 	return "$GEMINI_CLI_HOME/.gemini/" + file + "|~/.gemini/" + file
-}
-
-func geminiGuards() []guard {
-	return []guard{
-		{rules: "mcp.excluded", only: "mcp.allowed"},
-		{rules: "[tools.exclude,hooks.BeforeTool.#.matcher]", prefix: "mcp_"},
-		{user: geminiFolder("mcp-server-enablement.json"), rules: "@this", off: true},
-		{user: geminiFolder("policies/*.toml"), project: ".gemini/policies/*.toml", rules: `rule.#(decision!="allow")#.mcpName`},
-		{user: geminiFolder("policies/*.toml"), project: ".gemini/policies/*.toml", rules: `rule.#(decision!="allow")#.toolName`, prefix: "mcp_"},
-	}
 }
 
 // unknown reads a file that belongs to no known client, in the most common manner.

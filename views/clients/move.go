@@ -124,8 +124,8 @@ func (m *move) diff(width int) string {
 
 func (m *move) summary(width int) string {
 	parts := []string{m.headline(width)}
-	if m.request.Move && m.report.InClear > 0 {
-		parts = append(parts, ui.Wrap(theme.Attention("The servers that stay hold "+plain.Count(m.report.InClear, "secret")+" in clear."), width))
+	for _, warning := range m.report.Warnings {
+		parts = append(parts, ui.Wrap(theme.Attention(plain.Line(warning)), width))
 	}
 	for _, failure := range m.report.Errors {
 		parts = append(parts, ui.Problem(errors.New(failure), width))

@@ -1,0 +1,85 @@
+package clients
+
+func claudeGuards() []guard {
+	guards := []guard{{user: "$CLAUDE_CONFIG_DIR/agents/*.md|~/.claude/agents/*.md", project: ".claude/agents/*.md", rules: "@this", prefix: "mcp__"}}
+	for _, files := range [][2]string{
+		{"$CLAUDE_CONFIG_DIR/settings.json|~/.claude/settings.json", ".claude/settings.json"},
+		{"$CLAUDE_CONFIG_DIR/settings.local.json|~/.claude/settings.local.json", ".claude/settings.local.json"},
+		{"$MANAGED/managed-settings.json", ""},
+		{"$MANAGED/managed-settings.d/*.json", ""},
+	} {
+		user, project := files[0], files[1]
+		guards = append(guards,
+			guard{user: user, project: project, rules: "[permissions.deny,permissions.ask,hooks.PreToolUse.#.matcher,hooks.PermissionRequest.#.matcher]", prefix: "mcp__"},
+			guard{user: user, project: project, rules: "[deniedMcpServers.#.serverName,disabledMcpjsonServers]", only: "allowedMcpServers.#.serverName"},
+			guard{user: user, project: project, rules: "permissions.allow", prefix: "mcp__", effect: allows})
+	}
+	return guards
+}
+
+func claudeDesktopGuards() []guard {
+	return []guard{
+		{user: "$APP/Claude/mcp-user-tool-toggles.json", rules: "owners.@values", prefix: "local:"},
+		{user: "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/mcp-user-tool-toggles.json", rules: "owners.@values", prefix: "local:"},
+	}
+}
+
+func cursorGuards() []guard {
+	guards := []guard{
+		{user: "~/.cursor/cli-config.json", project: ".cursor/cli.json", rules: "permissions.deny", prefix: "Mcp("},
+		{user: "~/.cursor/cli-config.json", project: ".cursor/cli.json", rules: "permissions.allow", prefix: "Mcp(", effect: allows},
+		{user: "~/.cursor/permissions.json", rules: "mcpAllowlist", effect: allows},
+		{user: "~/.cursor/projects/*/mcp-disabled.json", rules: "@this", effect: turnsOff},
+	}
+	for _, state := range editorStates("Cursor") {
+		guards = append(guards,
+			guard{user: state, item: "cursor/disabledGlobalMcpServers", rules: "@this", effect: turnsOff},
+			guard{user: state, item: "cursor/disabledMcpServers", rules: "@this", effect: turnsOff})
+	}
+	return guards
+}
+
+func vscodeGuards() []guard {
+	const unticked = "#(1==false)#.0" // of a list of [id, on]
+	guards := []guard{{user: "$APP/Code/User/settings.json", project: ".vscode/settings.json", rules: `chat\.tools\.eligibleForAutoApproval`}}
+	for _, state := range editorStates("Code") {
+		guards = append(guards,
+			guard{user: state, item: "mcp.enablement", rules: unticked, effect: turnsOff},
+			guard{user: state, item: "chat/selectedTools", rules: "toolSetEntries." + unticked, prefix: "mcp.config.", effect: turnsOff},
+			guard{user: state, item: "chat/selectedTools", rules: "toolEntries." + unticked, prefix: "mcp_"})
+	}
+	return guards
+}
+
+// editorStates lists the state files of VS Code or a fork: the user's, each profile's and each workspace's.
+func editorStates(editor string) []string {
+	user := "$APP/" + editor + "/User/"
+	return []string{user + "globalStorage/state.vscdb", user + "profiles/*/globalStorage/state.vscdb", user + "workspaceStorage/*/state.vscdb"}
+}
+
+func geminiGuards() []guard {
+	policies, inProject := geminiFolder("policies/*.toml"), ".gemini/policies/*.toml"
+	return []guard{
+		{rules: "mcp.excluded", only: "mcp.allowed"},
+		{rules: "[tools.exclude,hooks.BeforeTool.#.matcher]", prefix: "mcp_"},
+		{rules: "tools.allowed", prefix: "mcp_", effect: allows},
+		{user: geminiFolder("mcp-server-enablement.json"), rules: "@this", effect: turnsOff},
+		{user: policies, project: inProject, rules: `rule.#(decision!="allow")#.mcpName`},
+		{user: policies, project: inProject, rules: `rule.#(decision!="allow")#.toolName`, prefix: "mcp_"},
+		{user: policies, project: inProject, rules: `rule.#(decision=="allow")#.toolName`, prefix: "mcp_", effect: allows},
+		{user: policies, project: inProject, rules: `rule.#(decision=="allow")#|[#(toolName!=~*)#.mcpName,#(toolName=="*")#.mcpName]`, effect: allows},
+	}
+}
+
+func opencodeGuards() []guard {
+	const rules = "[permission,tools,agent.@values.#.permission,agent.@values.#.tools]"
+	return []guard{{rules: rules}, {rules: rules, effect: allows}}
+}
+
+func windsurfGuards() []guard {
+	const user, project = "$CONFIG/devin/config.json", ".devin/config*.json"
+	return []guard{
+		{user: user, project: project, rules: "permissions.[deny,ask]", prefix: "mcp__"},
+		{user: user, project: project, rules: "permissions.allow", prefix: "mcp__", effect: allows},
+	}
+}
