@@ -13,7 +13,7 @@ func TestMoveInFromTheOfferAndUndoInTheApp(t *testing.T) {
 	app := u.Terminal(140, 40)
 	app.WaitFor("1 secret in clear", "ctrl+o")
 	app.Press("ctrl+o")
-	app.WaitFor("Move 1 server", "[patchbay:SERVICE_TOKEN]", `+"patchbay"`)
+	app.WaitFor("Move 1 server", "[patchbay:SERVICE_TOKEN]", `+ "patchbay"`)
 	same(t, u.Read(cursorFile), before)
 	app.Press("enter")
 	app.WaitFor("Moved 1 server")
