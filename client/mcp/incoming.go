@@ -124,6 +124,9 @@ func (s *Session) askThrough(ctx context.Context, calls []*call, question jsonrp
 			break
 		}
 	}
+	if errors.Is(err, context.Canceled) && question.Method == protocol.ListRoots {
+		return s.roots.give(), nil
+	}
 	return answer, err
 }
 
@@ -134,8 +137,10 @@ func (s *Session) ask(ctx context.Context, asker model.Asker, method string, par
 	}
 	isRoots := method == protocol.ListRoots
 	switch {
-	case isRoots && (asker == nil || s.config.Host.NoRoots):
-		return json.RawMessage(`{"roots":[]}`), nil
+	case isRoots && s.config.Host.NoRoots:
+		return noRoots, nil
+	case isRoots && asker == nil:
+		return s.roots.give(), nil
 	case asker != nil && (isRoots || method == protocol.Elicit || method == protocol.Sample):
 		return asker(ctx, method, params)
 	case method == protocol.Elicit:

@@ -42,6 +42,11 @@ func (s *Session) watch(ctx context.Context) {
 func await(ctx context.Context, ready <-chan struct{}) {
 	select {
 	case <-ready:
+		return // without the cost of a timer
+	default:
+	}
+	select {
+	case <-ready:
 	case <-ctx.Done():
 	case <-time.After(listenPatience):
 	}

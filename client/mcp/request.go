@@ -51,6 +51,7 @@ func (s *Session) Call(ctx context.Context, call model.Call) (model.Result, erro
 // An error that the server itself gave is a *jsonrpc.Error.
 func (s *Session) Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error) {
 	s.lowerLogLevel(ctx, caller.LogLevel)
+	s.settleRoots(ctx, caller)
 	r := request{method: method, params: params, revision: s.info.Protocol, caller: caller}
 	if s.modern() {
 		result, err := s.rounds(ctx, r)

@@ -62,6 +62,7 @@ type Session struct {
 	// listening is closed once a legacy HTTP server has answered the request for its notifications.
 	listening <-chan struct{}
 	firstCall sync.Once
+	roots     heldRoots
 	// life ends with the session, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc

@@ -213,3 +213,17 @@ func conformance(t *testing.T, h *harness.Home, url, revision string) map[string
 	}
 	return outcomes
 }
+
+// Filesystem with no folders of its own asks for the roots as it opens, when a modern client cannot be asked.
+func TestAModernClientsRootsReachAServerThatAsksAtItsStart(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("mcp", "add", "files", "--command", h.Use("mcp-server-filesystem"), "--role", "assistant", "--timeout", "120000")
+	project := h.Mkdir("project")
+	c := serve(t, h, modern)
+	question, _ := c.answering("files__list_allowed_directories", "", `{"roots":[{"uri":"file://`+project+`"}]}`)
+	equal(t, "question", question.Get("method").Str, "roots/list")
+	harness.Eventually(t, "the server has the roots", func() bool {
+		return strings.Contains(textOf(c.call("files__list_allowed_directories", "")), project)
+	})
+}
