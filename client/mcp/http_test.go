@@ -92,16 +92,19 @@ func event(w http.ResponseWriter, text string) {
 func TestOnlyACallThatWasRefusedUnreadIsSentAgain(t *testing.T) {
 	for _, test := range []struct {
 		status, calls int
-		says          string
+		body, says    string
 	}{
-		{http.StatusNotFound, 2, "done"},
-		{http.StatusInternalServerError, 1, "may have run"},
-		{http.StatusOK, 1, "may have run"},
+		{http.StatusNotFound, 2, "", "done"},
+		{http.StatusBadRequest, 2, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"No valid session ID"}}`, "done"},
+		{http.StatusBadRequest, 1, `{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"the browser session crashed"}}`, "crashed"},
+		{http.StatusInternalServerError, 1, "", "may have run"},
+		{http.StatusOK, 1, "", "may have run"},
 	} {
 		server := newLegacyServer(t, func(w http.ResponseWriter, r *http.Request, message gjson.Result) bool {
 			first := isCall(message) && r.Header.Get("Mcp-Session-Id") == "s1"
 			if first {
 				w.WriteHeader(test.status)
+				_, _ = io.WriteString(w, test.body)
 			}
 			return first
 		})

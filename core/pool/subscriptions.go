@@ -12,6 +12,8 @@ import (
 // subscribe adds or ends a subscription. Ending one starts no server.
 func (m *Member) subscribe(ctx context.Context, uri string, on bool) error {
 	if !on {
+		m.enter()
+		defer m.leave(false)
 		m.mu.Lock()
 		delete(m.subscriptions, uri)
 		m.mu.Unlock()
@@ -20,10 +22,13 @@ func (m *Member) subscribe(ctx context.Context, uri string, on bool) error {
 		}
 		return nil
 	}
-	_, err := m.use(ctx, func(session *mcp.Session) (json.RawMessage, error) { return nil, session.Subscribe(ctx, uri) })
-	if err == nil {
-		m.remember(uri)
-	}
+	_, err := m.use(ctx, func(session *mcp.Session) (json.RawMessage, error) {
+		err := session.Subscribe(ctx, uri)
+		if err == nil {
+			m.remember(uri)
+		}
+		return nil, err
+	})
 	return err
 }
 

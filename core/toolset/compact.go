@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
@@ -109,13 +110,20 @@ func (o Operations) schema(ctx context.Context, in operationInput, _ model.Calle
 	if i := slices.IndexFunc(catalog.Operations, func(op model.Operation) bool { return op.ID == in.ID }); i >= 0 {
 		return model.TextResult(string(model.JSON(catalog.Operations[i]))), nil
 	}
-	if i := slices.IndexFunc(catalog.Excluded, func(e model.Exclusion) bool { return e.ID == in.ID }); i >= 0 {
+	covers := func(e model.Exclusion) bool {
+		connector, whole := strings.CutSuffix(e.ID, "*")
+		return e.ID == in.ID || whole && strings.HasPrefix(in.ID, connector)
+	}
+	if i := slices.IndexFunc(catalog.Excluded, covers); i >= 0 {
 		return nil, model.Errorf(model.Forbidden, "%s is excluded: %s", in.ID, catalog.Excluded[i].Reason)
 	}
 	return nil, model.Errorf(model.NotFound, "unknown operation %q", in.ID)
 }
 
 func (o Operations) execute(ctx context.Context, in operationInput, caller model.Caller) (model.Result, error) {
+	if in.ID == "" {
+		return nil, model.Errorf(model.NotFound, "operationId is missing")
+	}
 	if string(in.Input) == "null" {
 		in.Input = nil
 	}

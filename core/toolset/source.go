@@ -4,6 +4,8 @@ package toolset
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 
 	"patchbay/base/model"
@@ -31,6 +33,9 @@ func Typed[In any](tool model.Tool, run func(ctx context.Context, in In, caller 
 		var in In
 		if len(call.Args) > 0 {
 			if err := json.Unmarshal(call.Args, &in); err != nil {
+				if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+					err = fmt.Errorf("%s cannot be this %s", wrong.Field, wrong.Value)
+				}
 				return nil, model.Errorf(model.BadRequest, "the arguments do not fit the schema of %s: %w", tool.Name, err)
 			}
 		}

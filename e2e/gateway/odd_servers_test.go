@@ -82,9 +82,11 @@ func TestASloppyToolIsMended(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	add(t, h, "s", "-tools=2", "-tool="+sloppyTool)
-	equal(t, "tool", serve(t, h, legacy, "--connector", "s").request("tools/list", "").Get("result.tools.2").Raw,
-		`{"name":"sloppy","annotations":{"readOnlyHint":true},`+
-			`"inputSchema":{"type":"object","properties":{"any":{},"n":{"type":"integer"}}},"outputSchema":{"type":"object"}}`)
+	for _, revision := range []string{legacy, modern} {
+		equal(t, revision, serve(t, h, revision, "--connector", "s").request("tools/list", "").Get("result.tools.2").Raw,
+			`{"name":"sloppy","annotations":{"readOnlyHint":true},`+
+				`"inputSchema":{"type":"object","properties":{"any":{},"n":{"type":"integer"}}},"outputSchema":{"type":"object"}}`)
+	}
 }
 
 func TestALegacyClientGetsAStructuredArrayAsText(t *testing.T) {

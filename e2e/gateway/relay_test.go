@@ -234,3 +234,16 @@ func TestCompactOffersFiveHundredToolsInFour(t *testing.T) {
 	failed(t, c.call("execute_operation", `{"operationId":"s.tool_499"}`), "read-only")
 	failed(t, c.call("execute_operation", `{"operationId":"s.nope"}`), "list_operations")
 }
+
+func TestCompactReachesBothPartsOfHiggsfieldAndExplainsWhatItLacks(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	add(t, h, "higgsfield", "--replace", "--tool=echo")
+	add(t, h, "keyed", "--key=DOCS_TOKEN")
+	c := serve(t, h, legacy, "--compact")
+	equal(t, "the server's tool", textOf(c.call("execute_operation", `{"operationId":"higgsfield.echo"}`)), "ok")
+	failed(t, c.call("execute_operation", `{"operationId":"higgsfield.higgsfield_upload"}`), "attachments/")
+	failed(t, c.call("get_operation_schema", `{"operationId":"keyed.echo"}`), "needs DOCS_TOKEN")
+	failed(t, c.call("execute_operation", ""), "operationId is missing")
+	failed(t, c.call("execute_operation", `{"operationId":7}`), "operationId cannot be this number")
+}

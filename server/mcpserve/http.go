@@ -27,8 +27,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodPost:
 		s.post(r, session, out)
 	case r.Method == http.MethodGet && session != nil:
-		out.open()
+		// In this order, a client that has its response misses no notice.
 		s.tune(&session.notices, out)
+		out.open()
 		out.wait(r.Context(), s.life)
 		if session.notices.outlet() == outlet(out) {
 			s.tune(&session.notices, nil)

@@ -30,11 +30,10 @@ func (r *request) definitions(tools []model.Tool) []byte {
 				continue
 			case name == "inputSchema":
 				value, hasSchema = objectSchema(value), true
-			case name == "outputSchema" && !r.modern():
-				if !isObjectType(jsonrpc.Get(value, "type")) {
-					continue
-				}
+			case name == "outputSchema" && isObjectType(jsonrpc.Get(value, "type")):
 				value = objectSchema(value)
+			case name == "outputSchema" && (!r.modern() || !jsonrpc.IsObject(value)):
+				continue
 			case name == "annotations", name == "_meta":
 				if !jsonrpc.IsObject(value) { // PHP writes an empty object as []
 					continue

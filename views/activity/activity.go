@@ -45,7 +45,7 @@ func New(dirs home.Dirs, clients func() nav.Screen) *Tab {
 	empty := ui.Sections(theme.Strong.Render("No calls yet"),
 		theme.Muted.Render("Each call that an agent makes through patchbay appears here as it happens."),
 		ui.Hint("a", "connects an agent client"))
-	t.calls = ui.List[*model.LiveCall]{Noun: "call", Row: callRow, Empty: empty, Note: theme.Good.Render(theme.Dot + " live")}
+	t.calls = ui.List[*model.LiveCall]{Noun: "call", Row: t.callRow, Empty: empty, Note: theme.Good.Render(theme.Dot + " live")}
 	t.summary = ui.List[activity.Summary]{Noun: "tool", Row: summaryRow, Detail: summaryDetail, Empty: empty}
 	t.Body = &t.calls
 	return t
@@ -114,9 +114,11 @@ func (t *Tab) summarise() {
 
 func callID(id uint64) string { return strconv.FormatUint(id, 36) }
 
-func callRow(call *model.LiveCall) ui.Row {
+func (t *Tab) callRow(call *model.LiveCall) ui.Row {
 	badge := theme.Muted.Render(when(call.Time))
-	if call.Outcome != model.OutcomeOK && call.Outcome != model.OutcomeRunning {
+	// A narrow list needs its room for the name. The mark and the card beside it tell the outcome.
+	const roomForOutcome = 50
+	if call.Outcome != model.OutcomeOK && call.Outcome != model.OutcomeRunning && t.listWidth >= roomForOutcome {
 		badge = card.Word(call.Outcome) + " " + badge
 	}
 	return ui.Row{
