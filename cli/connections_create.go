@@ -159,8 +159,14 @@ func (e *env) issue(cmd *cobra.Command, c *connection.Connections, review connec
 		return err
 	}
 	// The key goes out before anything else can fail.
-	if err := e.printResult(issued.IssuedKey, "%s", issued.Key); err != nil {
-		return err
+	if e.json {
+		err = e.printJSON(issued.IssuedKey)
+	} else {
+		_, err = fmt.Fprintln(e.stdout, plain.Line(issued.Key))
+	}
+	if err != nil {
+		return model.Errorf(model.AnswerLost, "the key was issued, but could not be printed: %w", err).
+			WithFix("revoke it: patchbay connections revoke %s --workspace %s", issued.ID, review.Workspace.Slug)
 	}
 	if save {
 		name, err := c.Save(cmd.Context(), issued)

@@ -148,7 +148,8 @@ func agentFailure(res *response, action string) *model.Error {
 		err.Fix = FixNoAgentAPI
 	}
 	// A patchbay daemon knows better what to do.
-	err.Fix = cmp.Or(plain.Cut(plain.Line(res.field("fix")), maxQuoted), err.Fix)
+	_, appended, _ := strings.Cut(res.field("error.message"), fixInMessage)
+	err.Fix = cmp.Or(plain.Cut(plain.Line(cmp.Or(res.field("fix"), appended)), maxQuoted), err.Fix)
 	return err
 }
 

@@ -175,9 +175,12 @@ func lost(host, cause string) error {
 		WithFix("it was not sent again: inspect the current state before you repeat it")
 }
 
+// fixInMessage starts the next step that a patchbay daemon appends to a message.
+const fixInMessage = "\nfix: "
+
 // said is the status with the server's own words, if it has any that are not a web page.
 func (r *response) said() string {
-	text := r.field("error.message", "message", "error_description", "error")
+	text, _, _ := strings.Cut(r.field("error.message", "message", "error_description", "error"), fixInMessage)
 	if text == "" && !gjson.ValidBytes(r.body) && !strings.Contains(r.header.Get("Content-Type"), "html") {
 		text = string(r.body[:min(len(r.body), 4*maxQuoted)])
 	}

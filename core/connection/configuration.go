@@ -48,9 +48,9 @@ func (c *Connections) Configuration(key model.Connection, clientID string, stdio
 		return Configuration{}, err
 	}
 	if config.Variable != "" {
-		config.Steps = append(config.Steps, "Set "+config.Variable+" to the key in the private environment that starts "+client.Name+".")
+		config.Steps = append(config.Steps, "Set "+config.Variable+" to the key, privately, where "+client.Name+" starts.")
 		if key.SavedAs != "" {
-			config.Steps = append(config.Steps, "The vault never shows its copy. If you have no other, choose stdio.")
+			config.Steps = append(config.Steps, "If only the vault has the key, choose stdio.")
 		}
 	}
 	config.Text, err = client.Snippet(name, entry)

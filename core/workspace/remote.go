@@ -144,6 +144,13 @@ func (r *Remote) Execute(ctx context.Context, call model.Call) (json.RawMessage,
 	operation, overMCP := r.find(call.Tool)
 	if !overMCP {
 		answer, err := r.overAPI(ctx, call, operation.Read())
+		// Only a read waits out a rate limit, and only the catalog can say that this is one.
+		if model.Is(err, model.Throttled) && operation.ID == "" {
+			catalog, _ := r.Catalog(ctx)
+			if listed, _ := catalog.Find(call.Tool); listed.Read() {
+				return r.Execute(ctx, call)
+			}
+		}
 		if r.MCP == nil || !model.Is(err, model.Unauthorized) {
 			return answer, err
 		}

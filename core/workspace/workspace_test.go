@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"patchbay/base/home"
@@ -84,5 +85,21 @@ func TestAnAnswerNeverHoldsTheKey(t *testing.T) {
 	}
 	if _, err := remote.Call(t.Context(), model.Call{Tool: "save", Args: result}); !model.Is(err, model.Forbidden) {
 		t.Errorf("sending a mask back gives %v", err)
+	}
+}
+
+func TestOnlyAReadIsSentAgainAfterARateLimit(t *testing.T) {
+	for id, want := range map[string]int32{"tags.list": 2, "tags.create": 1, "tags.unlisted": 1} {
+		var sent atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost && sent.Add(1) == 1 {
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+			_, _ = io.WriteString(w, `{"operations":[{"id":"tags.list","type":"query"},{"id":"tags.create","type":"mutation"}]}`)
+		}))
+		_, err := WithKey(server.URL, "k").Execute(t.Context(), model.Call{Tool: id})
+		if server.Close(); sent.Load() != want || (err == nil) != (want == 2) {
+			t.Errorf("%s: sent %d times, %v", id, sent.Load(), err)
+		}
 	}
 }

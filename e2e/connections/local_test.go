@@ -2,6 +2,10 @@ package connections
 
 import (
 	"encoding/base64"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,6 +88,36 @@ func TestAReplacementKeepsTheLifetimeAndNoWrite(t *testing.T) {
 	failed(t, h.Run(words("workspace exec notes.nothing")...), "has no operation", "workspace ops")
 }
 
+func TestAKeyThatCannotBePrintedIsAFailure(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	readOnly, err := os.Open(h.Write("key.txt", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
+	create := h.Command(words("connections create bot --consent")...)
+	create.Stdout = readOnly
+	failed(t, harness.Start(t, create).Wait(), "could not be printed", "connections revoke con_")
+}
+
+func TestAPluginsOwnToolsCanBeGranted(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	higgsfield := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"status":"queued","request_id":"r1"}`)
+	}))
+	defer higgsfield.Close()
+	h.Env["PATCHBAY_HIGGSFIELD_API_BASE"], h.Env["HIGGSFIELD_API_KEY"] = higgsfield.URL, "sample-id:sample-secret"
+	h.OK(words("connections create before --consent")...)
+	h.OK(words("roles set assistant --add-mcp higgsfield")...)
+	h.OK(words("connections create after --consent")...)
+	const input = ` --input {"request_id":"r1"} --connection `
+	holds(t, h.OK(words("workspace exec higgsfield.higgsfield_api_status"+input+"after")...), "queued")
+	failed(t, h.Run(words("workspace exec higgsfield.higgsfield_api_cancel"+input+"after")...), "not in this connection's grant")
+	failed(t, h.Run(words("workspace exec higgsfield.higgsfield_api_status"+input+"before")...), "has no operation")
+}
+
 func TestTheAdapterWithNoKeyOffersTheGuideAndNoRole(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
@@ -100,6 +134,9 @@ func TestTheAdapterWithNoKeyOffersTheGuideAndNoRole(t *testing.T) {
 	h.RunInput(h.OK(words("connections create wide --write notes.delete_note --consent")...), "keys", "set", "MASHEEV_API_TOKEN")
 	h.Env["MASHEEV_API_TOKEN"] = strings.TrimSpace(h.OK(words("connections create narrow --consent")...))
 	holds(t, call(t, connect(t, h, "workspace", "mcp"), "execute_operation", `{"operationId":"notes.delete_note"}`), "403")
+	if told := failed(t, h.Run(words("workspace exec notes.delete_note")...), "grant, HTTP 403\nfix: a grant never grows"); strings.Count(told, "fix:") != 1 {
+		t.Errorf("the daemon's refusal reads %q", told)
+	}
 }
 
 func TestCreateAndRevokeByKeys(t *testing.T) {
