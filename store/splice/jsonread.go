@@ -16,9 +16,13 @@ type jsonTree struct {
 	root  *object // nil in a file of nothing but white space and comments
 }
 
-func parseJSON(text []byte, json5 bool) (*jsonTree, error) {
+// parseJSON reads a file. Given the one that it is an edit of, it is quick where the two are the same.
+func parseJSON(text []byte, json5 bool, before *jsonTree) (*jsonTree, error) {
 	t := &jsonTree{text: text, json5: json5}
-	s := scanner{text: text, json5: json5}
+	s := scanner{text: text, json5: json5, sound: map[int][]byte{}}
+	if before != nil {
+		before.listSound(before.root, len(text)-len(before.text), s.sound)
+	}
 	if s.peek() == '{' {
 		t.root = s.object(0, indexDepth)
 		if s.peek(); s.at < len(text) {
@@ -31,6 +35,19 @@ func parseJSON(text []byte, json5 bool) (*jsonTree, error) {
 		return nil, s.err
 	}
 	return t, nil
+}
+
+// listSound enters each object and array where it starts if it lies before all edits, and where if after them.
+func (t *jsonTree) listSound(o *object, growth int, sound map[int][]byte) {
+	if o == nil {
+		return
+	}
+	for _, m := range o.members {
+		if value := t.text[m.value:m.end]; value[0] == '{' || value[0] == '[' {
+			sound[m.value], sound[m.value+growth] = value, value
+			t.listSound(m.object, growth, sound)
+		}
+	}
 }
 
 func (t *jsonTree) name(m member) string {

@@ -39,6 +39,8 @@ type scanner struct {
 	at    int
 	json5 bool
 	err   *SyntaxError
+	// sound holds values that were scanned before, by where they may start now. One that is there is not scanned again.
+	sound map[int][]byte
 	// emit, if set, gets each token but commas, as it is written.
 	emit func(token []byte, isKey bool)
 }
@@ -139,7 +141,9 @@ func (s *scanner) object(depth, levels int) *object {
 		s.at++
 		s.peek()
 		m.value = s.at
-		m.object = s.value(depth+1, levels-1)
+		if index == nil || !s.skipSound() {
+			m.object = s.value(depth+1, levels-1)
+		}
 		m.end = s.at
 		if c := s.peek(); c == ',' {
 			m.comma = s.at
@@ -157,6 +161,15 @@ func (s *scanner) object(depth, levels int) *object {
 	}
 	s.take(s.at+1, false)
 	return index
+}
+
+func (s *scanner) skipSound() bool {
+	known := s.sound[s.at]
+	if known == nil || !bytes.HasPrefix(s.text[s.at:], known) {
+		return false
+	}
+	s.at += len(known)
+	return true
 }
 
 func (s *scanner) array(depth int) {

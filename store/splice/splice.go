@@ -79,7 +79,9 @@ type Doc struct {
 const utf8Mark = "\xEF\xBB\xBF"
 
 // Parse reads a file, whose bytes must not change afterwards. An empty one holds an empty object.
-func Parse(data []byte, syntax Syntax) (*Doc, error) {
+func Parse(data []byte, syntax Syntax) (*Doc, error) { return parseEdit(data, syntax, nil) }
+
+func parseEdit(data []byte, syntax Syntax, before *jsonTree) (*Doc, error) {
 	doc := &Doc{syntax: syntax}
 	text, marked := bytes.CutPrefix(data, []byte(utf8Mark))
 	if marked {
@@ -91,7 +93,7 @@ func Parse(data []byte, syntax Syntax) (*Doc, error) {
 	if syntax == TOML {
 		doc.tree, err = parseTOML(text)
 	} else {
-		doc.tree, err = parseJSON(text, syntax == JSON5)
+		doc.tree, err = parseJSON(text, syntax == JSON5, before)
 	}
 	if err != nil {
 		return nil, err
@@ -120,7 +122,8 @@ func (d *Doc) Apply(changes ...Change) ([]byte, error) {
 	if d.mark != nil {
 		text = slices.Concat(d.mark, text)
 	}
-	after, err := Parse(text, d.syntax)
+	before, _ := d.tree.(*jsonTree)
+	after, err := parseEdit(text, d.syntax, before)
 	if err != nil || slices.ContainsFunc(changes, func(c Change) bool { return !Equal(after.get(c.Path), c.Value) }) {
 		if bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n")) {
 			return nil, errors.New("some of its lines end in a lone carriage return; save it with LF or CRLF")
