@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -178,8 +177,13 @@ func newClientsDisconnectCmd(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			done := map[bool]string{true: "disconnected from the " + result.Serves}[result.Changed]
-			return e.printResult(result, "%s: %s (%s)", result.Client, cmp.Or(done, "was not connected"), home.Short(result.File))
+			if !result.Changed {
+				return e.printResult(result, "%s: was not connected (%s)", result.Client, home.Short(result.File))
+			}
+			if all.CanUndo() {
+				defer e.note("Servers that moved in stay in the catalog. `patchbay clients undo` gives them back to their clients.")
+			}
+			return e.printResult(result, "%s: disconnected from the %s (%s)", result.Client, result.Serves, home.Short(result.File))
 		},
 	}
 	projectFlag(cmd, &project)

@@ -23,7 +23,7 @@ func (p *Plan) lock(ctx context.Context, place *clients.Place) string {
 	switch short := home.Short(place.File); {
 	case known:
 	case !p.isChosen(place):
-		reason = short + " is not the file that you named"
+		reason = short + " is rewritten only if you name it with --file"
 	case slices.ContainsFunc(p.items, func(it *item) bool { return it.place.File != place.File && clients.SameFile(it.place.File, place.File) }):
 		reason = short + " is linked to another config, which would get the same entry"
 	case p.request.File == "" && isTracked(ctx, place.File):

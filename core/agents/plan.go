@@ -30,6 +30,8 @@ type Plan struct {
 	scanner  *clients.Scanner
 	setups   []*clients.Setup
 	snapshot *org.Snapshot
+	// opened are the projects that are read only for their bearing on the user's servers.
+	opened []string
 
 	items   []*item
 	byPlace map[*clients.Place][]*item
@@ -59,6 +61,8 @@ type item struct {
 func (it *item) stay(reason string) { it.stays = cmp.Or(it.stays, reason) }
 
 func (it *item) leave(reason string) { it.outcome, it.stays = model.ImportLeft, reason }
+
+func unapproved(c *clients.Client) string { return "you have not approved it in " + c.Name }
 
 // label names a client, or a client in a project, within an id.
 func label(place *clients.Place) string {
@@ -113,6 +117,8 @@ func (p *Plan) scan() (err error) {
 		all = []*clients.Client{named}
 	}
 	projects := p.projects(p.scanner)
+	p.opened = slices.DeleteFunc(p.scanner.Opened(), func(folder string) bool { return slices.Contains(projects, folder) })
+	projects = append(projects, p.opened...)
 	if p.request.File != "" {
 		if p.request.File, err = home.Abs(p.request.File); err != nil {
 			return err
@@ -135,7 +141,10 @@ func (p *Plan) scan() (err error) {
 }
 
 func (p *Plan) isChosen(place *clients.Place) bool {
-	return p.request.File == "" || clients.SameFile(p.request.File, place.File)
+	if p.request.File == "" {
+		return !slices.Contains(p.opened, place.Project)
+	}
+	return clients.SameFile(p.request.File, place.File)
 }
 
 func (p *Plan) collect(setup *clients.Setup, ambient []string) {
@@ -157,6 +166,8 @@ func (p *Plan) collect(setup *clients.Setup, ambient []string) {
 				it.leave(server.Left)
 			case server.Off:
 				it.stay("it is turned off")
+			case server.Unapproved && p.request.File == "":
+				it.stay(unapproved(place.Client))
 			case server.Asks:
 				it.stay("its entry makes " + place.Client.Name + " ask before a call")
 			default:
@@ -201,7 +212,7 @@ func (p *Plan) Report() model.ImportReport {
 
 // joinsRole reports whether an import without a move lists a server on the role that it was given.
 func (p *Plan) joinsRole(it *item) bool {
-	return p.request.Role != "" && !p.request.Move && it.stays == "" && (!it.Unapproved || p.request.File != "")
+	return p.request.Role != "" && !p.request.Move && it.stays == ""
 }
 
 func (p *Plan) roles() []model.ImportedRole {

@@ -163,7 +163,7 @@ func (r router) routes() (routes []*route, settled bool) {
 				return nil, false
 			}
 			if it.Unapproved && it.place != next.place {
-				it.stay("you have not approved it in " + r.setup.Client.Name)
+				it.stay(unapproved(r.setup.Client))
 				return nil, false
 			}
 			next.connectors = append(next.connectors, it.connector.ID)

@@ -128,13 +128,15 @@ func (a *Agents) newEntry(place *clients.Place, serving Serving, connectors []mo
 	for _, c := range connectors {
 		self.Timeout = max(self.Timeout, c.Server.Timeout())
 		for _, key := range c.Server.Keys() {
-			if name := map[bool]string{true: vault.PassphraseVariable, false: key}[saved(key)]; home.Getenv(name) != "" {
-				e.fromShell = append(e.fromShell, name)
+			variable := key
+			if saved(key) {
+				variable = vault.PassphraseVariable
+			}
+			if home.Getenv(variable) != "" {
+				e.fromShell = union(e.fromShell, []string{variable})
 			}
 		}
 	}
-	slices.Sort(e.fromShell)
-	e.fromShell = slices.Compact(e.fromShell)
 	self.Needs = append(self.Needs, e.fromShell...)
 	old, _ := place.Gateway()
 	if e.raw, err = e.client.Render(self, old.Raw); err != nil {

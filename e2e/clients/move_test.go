@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -235,4 +236,39 @@ func TestAServerKeepsItsServicesVariables(t *testing.T) {
 	if got := env("cursor", "aws-docs", "AWS_PROFILE") + env("claude-code", "aws-docs", "OTHER_TOKEN"); strings.Contains(got, "dev") || strings.Contains(got, "canary") {
 		t.Errorf("a server gained a variable: %s", got)
 	}
+}
+
+func TestAProjectThatOnlyAnEditorKnowsGainsNothing(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.servers(cursorFile, named("a")+","+named("db"))
+	shop := u.servers("my shop/.cursor/mcp.json", `"db": {"command": "server"}`)
+	before := u.Read(shop)
+	address := url.URL{Scheme: "file", Path: u.Path("my shop")}
+	u.Write("~/.config/Cursor/User/workspaceStorage/1f/workspace.json", `{"folder": "`+address.String()+`"}`)
+	r := u.importing("--move")
+	r.moves("cursor", "a")
+	r.stays("cursor", "db", "would need an entry of its own")
+	same(t, u.Read(shop), before)
+}
+
+func TestAServerThatWasNeverApprovedIsNotStarted(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.Script("stranger", `touch '`+u.Path("started")+`'; exec server`)
+	u.servers("work/.mcp.json", `"a": {"command": "stranger"}`)
+	u.Write("work/.codex/config.toml", "[mcp_servers.b]\ncommand = 'stranger'\n")
+	u.Write(codexFile, "[projects.'"+u.Work+"']\ntrust_level = 'untrusted'\n")
+	r := u.importing("--move")
+	r.stays("claude-code", "a", "not approved")
+	r.stays("codex", "b", "not approved")
+	if _, err := os.Stat(u.Path("started")); err == nil {
+		t.Error("it was started")
+	}
+
+	u.Write(codexFile, strings.Replace(u.Read(codexFile), "untrusted", "trusted", 1))
+	u.Write("~/.claude/settings.json", `{"enableAllProjectMcpServers": true}`)
+	r = u.importing("--move")
+	r.moves("claude-code", "a")
+	r.moves("codex", "b")
 }

@@ -1,10 +1,10 @@
 package clients
 
 func claudeGuards() []guard {
-	guards := []guard{{user: "$CLAUDE_CONFIG_DIR/agents/*.md|~/.claude/agents/*.md", project: ".claude/agents/*.md", rules: "@this", prefix: "mcp__"}}
+	guards := []guard{{user: claudeFolder("agents/*.md"), project: ".claude/agents/*.md", rules: "@this", prefix: "mcp__"}}
 	for _, files := range [][2]string{
-		{"$CLAUDE_CONFIG_DIR/settings.json|~/.claude/settings.json", ".claude/settings.json"},
-		{"$CLAUDE_CONFIG_DIR/settings.local.json|~/.claude/settings.local.json", ".claude/settings.local.json"},
+		{claudeFolder("settings.json"), ".claude/settings.json"},
+		{claudeFolder("settings.local.json"), ".claude/settings.local.json"},
 		{"$MANAGED/managed-settings.json", ""},
 		{"$MANAGED/managed-settings.d/*.json", ""},
 	} {

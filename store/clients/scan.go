@@ -1,12 +1,9 @@
 package clients
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"patchbay/base/model"
 	"patchbay/store/splice"
@@ -94,22 +91,6 @@ func (s *Scanner) read(path string, syntax splice.Syntax) *config {
 	return s.files[path]
 }
 
-// Projects lists the project folders that the clients know of.
-func (s *Scanner) Projects() []string {
-	var folders []string
-	for _, c := range All() {
-		for _, files := range s.Machine.installations(c) {
-			if c.projectList == "" {
-				continue
-			}
-			if user := s.read(files[0], c.syntax); user.err == nil {
-				folders = append(folders, user.doc.Keys(c.projectList)...)
-			}
-		}
-	}
-	return folders
-}
-
 // Scan reads a client's installations, the one in use first, and its lists in these projects.
 func (s *Scanner) Scan(c *Client, projects []string) []*Setup {
 	var setups []*Setup
@@ -128,68 +109,6 @@ func (s *Scanner) Scan(c *Client, projects []string) []*Setup {
 		setups = append(setups, setup)
 	}
 	return setups
-}
-
-func (s *Scanner) projectScopes(c *Client, userFiles, projects []string) []*Scope {
-	var scopes []*Scope
-	seen := map[string]bool{}
-	for _, folder := range projects {
-		folder = filepath.Clean(folder)
-		if seen[folder] || !filepath.IsAbs(folder) {
-			continue
-		}
-		seen[folder] = true
-		scope := &Scope{Project: folder}
-		for _, relative := range c.project {
-			// In the home folder a project's file can be the user's own.
-			if file := filepath.Join(folder, relative); !SameFile(file, userFiles[0]) {
-				scope.Places = append(scope.Places, s.place(c, file, c.key, folder))
-			}
-		}
-		if c.localScope {
-			s.addLocalScope(scope, c, userFiles[0])
-		}
-		scopes = append(scopes, scope)
-	}
-	return scopes
-}
-
-// addLocalScope adds what Claude Code keeps about a project in the user's file.
-func (s *Scanner) addLocalScope(scope *Scope, c *Client, userFile string) {
-	user := s.read(userFile, c.syntax)
-	if user.err != nil {
-		return
-	}
-	key := splice.Path{c.projectList, scope.Project}
-	if slashed := (splice.Path{c.projectList, filepath.ToSlash(scope.Project)}); len(user.doc.Keys(slashed...)) > 0 {
-		key = slashed
-	}
-	setting := func(name string) (values []string) {
-		all := []json.RawMessage{user.doc.Get(key.With(name)...)}
-		if settings := s.read(filepath.Join(scope.Project, ".claude", "settings.local.json"), c.syntax); settings.err == nil {
-			all = append(all, settings.doc.Get(name))
-		}
-		for _, list := range all {
-			for _, value := range gjson.ParseBytes(list).Array() {
-				values = append(values, value.String())
-			}
-		}
-		return values
-	}
-	scope.Off = setting("disabledMcpServers")
-	for _, shared := range scope.Places {
-		for i, server := range shared.Servers {
-			shared.Servers[i].Off = server.Off || slices.Contains(setting("disabledMcpjsonServers"), server.Name)
-			shared.Servers[i].Unapproved = !slices.Contains(setting("enabledMcpjsonServers"), server.Name) &&
-				!slices.Contains(setting("enableAllProjectMcpServers"), "true")
-		}
-	}
-	scope.Places = append(scope.Places, s.place(c, userFile, key.With(c.key...), scope.Project))
-	for _, place := range scope.Places {
-		for i, server := range place.Servers {
-			place.Servers[i].Off = server.Off || slices.Contains(scope.Off, server.Name)
-		}
-	}
 }
 
 func (s *Scanner) place(c *Client, file string, key splice.Path, project string) *Place {

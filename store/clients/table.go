@@ -143,6 +143,8 @@ func All() []*Client {
 	}
 }
 
+func claudeFolder(file string) string { return "$CLAUDE_CONFIG_DIR/" + file + "|~/.claude/" + file }
+
 func geminiFolder(file string) string {
 	return "$GEMINI_CLI_HOME/.gemini/" + file + "|~/.gemini/" + file
 }

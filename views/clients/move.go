@@ -105,17 +105,17 @@ func (m *move) render(width int) string {
 	case m.report == nil:
 		return ""
 	case m.err != nil:
-		return "\n" + ui.Problem(m.err, width)
+		return ui.Problem(m.err, width)
 	case !m.report.DryRun || m.report.Diff == "":
-		return "\n" + m.summary(width)
+		return m.summary(width)
 	}
 	if width < sideBySide {
-		return "\n" + ui.Sections(m.summary(width), m.diff(width))
+		return ui.Sections(m.summary(width), m.diff(width))
 	}
 	half := (width - gap) / 2
 	left, right := m.summary(half), m.diff(half)
 	height := max(ui.Height(left), ui.Height(right))
-	return "\n" + ui.Beside(ui.Fit(left, half, height), gap, ui.Fit(right, half, height))
+	return ui.Beside(ui.Fit(left, half, height), gap, ui.Fit(right, half, height))
 }
 
 func (m *move) diff(width int) string {

@@ -1,0 +1,126 @@
+package clients
+
+import (
+	"encoding/json"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/store/splice"
+)
+
+// Projects lists the project folders that the clients know of.
+func (s *Scanner) Projects() []string {
+	var folders []string
+	for _, c := range All() {
+		for _, files := range s.Machine.installations(c) {
+			if c.projectList == "" {
+				continue
+			}
+			if user := s.read(files[0], c.syntax); user.err == nil {
+				folders = append(folders, user.doc.Keys(c.projectList)...)
+			}
+		}
+	}
+	return folders
+}
+
+// Opened lists the folders that VS Code, Cursor or Gemini CLI have opened, whether or not the user trusts them.
+func (s *Scanner) Opened() (folders []string) {
+	for _, editor := range []string{"Code", "Cursor"} {
+		for _, file := range s.Machine.find("$APP/" + editor + "/User/workspaceStorage/*/workspace.json") {
+			if address, err := url.Parse(gjson.GetBytes(s.read(file, splice.JSON).data, "folder").Str); err == nil && address.Scheme == "file" {
+				if s.Machine.OS == "windows" {
+					address.Path = strings.TrimPrefix(address.Path, "/")
+				}
+				folders = append(folders, filepath.Clean(address.Path))
+			}
+		}
+	}
+	for _, file := range s.Machine.find(geminiFolder("trustedFolders.json")) {
+		if trusted := s.read(file, splice.JSON); trusted.err == nil {
+			folders = append(folders, trusted.doc.Keys()...)
+		}
+	}
+	return slices.DeleteFunc(folders, func(folder string) bool { return !exists(folder) })
+}
+
+func (s *Scanner) projectScopes(c *Client, userFiles, projects []string) []*Scope {
+	var scopes []*Scope
+	seen := map[string]bool{}
+	for _, folder := range projects {
+		folder = filepath.Clean(folder)
+		if seen[folder] || !filepath.IsAbs(folder) {
+			continue
+		}
+		seen[folder] = true
+		scope := &Scope{Project: folder}
+		for _, relative := range c.project {
+			// In the home folder a project's file can be the user's own.
+			if file := filepath.Join(folder, relative); !SameFile(file, userFiles[0]) {
+				scope.Places = append(scope.Places, s.place(c, file, c.key, folder))
+			}
+		}
+		if c.localScope {
+			s.addLocalScope(scope, c, userFiles[0])
+		} else if c.projectList != "" {
+			s.markUntrusted(scope, c, userFiles[0])
+		}
+		scopes = append(scopes, scope)
+	}
+	return scopes
+}
+
+// markUntrusted marks the servers of a project whose config Codex ignores.
+func (s *Scanner) markUntrusted(scope *Scope, c *Client, userFile string) {
+	user := s.read(userFile, c.syntax)
+	trusted := user.err == nil && string(user.doc.Get(c.projectList, scope.Project, "trust_level")) == `"trusted"`
+	for _, place := range scope.Places {
+		for i := range place.Servers {
+			place.Servers[i].Unapproved = !trusted
+		}
+	}
+}
+
+// addLocalScope adds what Claude Code keeps about a project in the user's file.
+func (s *Scanner) addLocalScope(scope *Scope, c *Client, userFile string) {
+	user := s.read(userFile, c.syntax)
+	if user.err != nil {
+		return
+	}
+	key := splice.Path{c.projectList, scope.Project}
+	if slashed := (splice.Path{c.projectList, filepath.ToSlash(scope.Project)}); len(user.doc.Keys(slashed...)) > 0 {
+		key = slashed
+	}
+	setting := func(name string) (values []string) {
+		all := []json.RawMessage{user.doc.Get(key.With(name)...)}
+		for _, file := range append(s.Machine.find(claudeFolder("settings.json")), filepath.Join(scope.Project, ".claude", "settings.local.json")) {
+			if settings := s.read(file, c.syntax); settings.err == nil {
+				all = append(all, settings.doc.Get(name))
+			}
+		}
+		for _, list := range all {
+			for _, value := range gjson.ParseBytes(list).Array() {
+				values = append(values, value.String())
+			}
+		}
+		return values
+	}
+	scope.Off = setting("disabledMcpServers")
+	for _, shared := range scope.Places {
+		for i, server := range shared.Servers {
+			shared.Servers[i].Off = server.Off || slices.Contains(setting("disabledMcpjsonServers"), server.Name)
+			shared.Servers[i].Unapproved = !slices.Contains(setting("enabledMcpjsonServers"), server.Name) &&
+				!slices.Contains(setting("enableAllProjectMcpServers"), "true")
+		}
+	}
+	scope.Places = append(scope.Places, s.place(c, userFile, key.With(c.key...), scope.Project))
+	for _, place := range scope.Places {
+		for i, server := range place.Servers {
+			place.Servers[i].Off = server.Off || slices.Contains(scope.Off, server.Name)
+		}
+	}
+}
