@@ -50,6 +50,10 @@ func (s *Session) Call(ctx context.Context, call model.Call) (model.Result, erro
 // Request sends any request, with params that hold no _meta, and answers the server's questions on the way.
 // An error that the server itself gave is a *jsonrpc.Error.
 func (s *Session) Request(ctx context.Context, method string, params json.RawMessage, caller model.Caller) (json.RawMessage, error) {
+	if !s.modern() && caller.Round != nil && caller.Round.RequestState != nil {
+		// A legacy server would take the request for a new one, and run it again.
+		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "the requestState has expired; the call that gave it may have run in part")
+	}
 	s.lowerLogLevel(ctx, caller.LogLevel)
 	s.settleRoots(ctx, caller)
 	r := request{method: method, params: params, revision: s.info.Protocol, caller: caller}

@@ -247,3 +247,18 @@ func TestCompactReachesBothPartsOfHiggsfieldAndExplainsWhatItLacks(t *testing.T)
 	failed(t, c.call("execute_operation", ""), "operationId is missing")
 	failed(t, c.call("execute_operation", `{"operationId":7}`), "operationId cannot be this number")
 }
+
+func TestAQuestionPassesTwoGatewaysAndItsStateNeverRepeatsACall(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	log := h.Write("server.log", "")
+	add(t, h, "s", "-log="+log)
+	inner := h.Script("inner", "PATCHBAY_HOME='"+h.Env["PATCHBAY_HOME"]+"' exec "+harness.Binary(t)+" serve --connector s")
+	h.OK("mcp", "add", "inner", "--command", inner, "--role", "assistant")
+	_, reply := serve(t, h, modern).answering("inner__ask", "", `{"action":"decline"}`)
+	contains(t, textOf(reply), "decline")
+
+	state := serve(t, h, modern).call("s__ask", "").Get("result.requestState").Raw
+	contains(t, serve(t, h, modern).request("tools/call", callOf("s__ask", "")+`,"requestState":`+state).Get("error.message").Str, "expired")
+	equal(t, "calls", strings.Count(h.Read(log), "tools/call"), 2)
+}

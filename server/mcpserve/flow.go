@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	handlePrefix = "patchbay:"
-	questionKey  = "question"
+	questionKey = "question"
 	// parkingTime is how long a modern client may take to come back with an answer.
 	parkingTime = 10 * time.Minute
 )
@@ -51,7 +50,7 @@ func (p *parking) abandon() {
 
 // begin starts a flow for a request, or gives the request to the parked flow that it names.
 func (s *Server) begin(r *request) (work func()) {
-	if handle := jsonrpc.String(r.round.RequestState); strings.HasPrefix(handle, handlePrefix) {
+	if handle := jsonrpc.String(r.round.RequestState); strings.HasPrefix(handle, s.handlePrefix) {
 		s.resume(handle, r)
 		return nil
 	}
@@ -211,7 +210,7 @@ func (f *flow) ask(ctx context.Context, method string, params json.RawMessage) (
 
 // park makes the handle, good for one use, with which the client comes back.
 func (f *flow) park() (string, *parking) {
-	s, handle := f.server, handlePrefix+rand.Text()
+	s, handle := f.server, f.server.handlePrefix+rand.Text()
 	parked := &parking{flow: f, answer: make(chan json.RawMessage, 1)}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -130,9 +130,12 @@ func TestAnHTTPSessionHasItsOwnQuestionsNoticesAndEnd(t *testing.T) {
 		t.Cleanup(func() { _ = response.Body.Close() })
 		lines := bufio.NewScanner(response.Body)
 		return response.StatusCode, response.Header.Get(protocol.HeaderSession), func() gjson.Result {
-			for lines.Scan() && !strings.Contains(lines.Text(), "{") {
+			for lines.Scan() {
+				if found := gjson.Parse(strings.TrimPrefix(lines.Text(), "data: ")); found.IsObject() {
+					return found
+				}
 			}
-			return gjson.Parse(strings.TrimPrefix(lines.Text(), "data: "))
+			return gjson.Result{}
 		}
 	}
 	hello := message(1, protocol.Initialize, `"protocolVersion":"2025-11-25","capabilities":{"elicitation":{}}`)

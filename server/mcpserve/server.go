@@ -5,6 +5,8 @@ package mcpserve
 import (
 	"context"
 	"encoding/json"
+	"math/rand/v2"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +53,8 @@ type Server struct {
 	places  chan struct{}
 	jammed  atomic.Bool // the last request waited for a place in vain
 	idle    chan func() // what a goroutine with nothing to do waits on
+	// handlePrefix tells our request states from those of a patchbay behind us.
+	handlePrefix string
 
 	mu          sync.Mutex
 	listeners   map[*listener]bool
@@ -65,7 +69,7 @@ type Server struct {
 func New(options Options) *Server {
 	s := &Server{
 		options: options, places: make(chan struct{}, maxRunning), idle: make(chan func()), listeners: map[*listener]bool{}, subscribers: map[string]int{},
-		parked: map[string]*parking{}, sessions: map[string]*peer{},
+		parked: map[string]*parking{}, sessions: map[string]*peer{}, handlePrefix: "patchbay:" + strconv.FormatUint(rand.Uint64(), 36) + ":",
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
