@@ -24,6 +24,8 @@ type Access struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	onChange atomic.Pointer[func()]
+	// checksItself is for a holder whose requests do not each pass Admit.
+	checksItself atomic.Bool
 	// outside are the role's connectors of which the grant holds nothing.
 	outside atomic.Pointer[[]string]
 
@@ -95,15 +97,16 @@ func (a *Access) narrow() func(model.Role) model.Role {
 
 const fixNotGranted = "a grant never grows: ask the person to replace the key with one that allows it"
 
-// enter checks the key again, since a stream outlives its Admit, and returns the task. Call calls.Done afterwards.
+// enter returns the task for one request. Call calls.Done afterwards.
 func (a *Access) enter(ctx context.Context) (*task.Task, error) {
-	if err := a.check(); err != nil {
-		return nil, err
+	if a.checksItself.Load() {
+		if err := a.check(); err != nil {
+			return nil, err
+		}
+		a.gate.mu.Lock()
+		a.usedAt = time.Now()
+		a.gate.mu.Unlock()
 	}
-	a.gate.mu.Lock()
-	a.usedAt = time.Now()
-	a.gate.mu.Unlock()
-
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.ctx.Err() != nil {

@@ -87,7 +87,8 @@ func (r *rig) issue(name string, writes ...string) *Issued {
 func (r *rig) admit(issued *Issued) (*Gate, *Access) {
 	gate := r.Gate("", nil)
 	r.t.Cleanup(gate.Close)
-	return gate, must(gate.Admit(issued.Key))
+	// The tests make many requests on one admission, as a gateway does.
+	return gate, must(gate.AdmitNamed(issued.ID))
 }
 
 func (r *rig) wantCode(access *Access, operation string, want model.Code) {
@@ -150,6 +151,9 @@ func TestRevokingEndsACallUnderWayAndNoOtherConnection(t *testing.T) {
 	<-r.waiting
 	must(r.Revoke(t.Context(), issued.Workspace, issued.Connection))
 	r.wantCode(access, "files.get", model.Unauthorized)
+	if _, err := gate.Admit(issued.Key); !model.Is(err, model.Unauthorized) {
+		t.Errorf("Admit = %v", err)
+	}
 	if err := <-ended; !model.Is(err, model.Unauthorized) || access.Context().Err() == nil {
 		t.Errorf("the call ended with %v", err)
 	}

@@ -56,6 +56,7 @@ func (g *Gate) Admit(key string) (*Access, error) {
 }
 
 // AdmitNamed is Admit for the owner's own processes, which need no key to hold themselves to a grant.
+// They are admitted once, so the access itself checks each of their requests.
 func (g *Gate) AdmitNamed(nameOrID string) (*Access, error) {
 	if nameOrID == "" {
 		return nil, errNoName()
@@ -66,7 +67,11 @@ func (g *Gate) AdmitNamed(nameOrID string) (*Access, error) {
 	if err != nil {
 		return nil, errors.Join(err, listErr)
 	}
-	return g.admit(g.connections.grants.ByID(found.ID))
+	access, err := g.admit(g.connections.grants.ByID(found.ID))
+	if err == nil {
+		access.checksItself.Store(true)
+	}
+	return access, err
 }
 
 func (g *Gate) admit(grant *grants.Grant, err error) (*Access, error) {

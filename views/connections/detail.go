@@ -1,7 +1,6 @@
 package connections
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -70,9 +69,7 @@ func lifeBar(one model.Connection, now time.Time, width int) string {
 		return ""
 	}
 	left := " " + one.TimeLeft(now)
-	cells := min(max(width-ui.Width(left), 0), 32)
-	lit := min(max(int(math.Ceil(float64(cells)*float64(one.ExpiresAt.Sub(now))/float64(life))), 0), cells)
-	return theme.Accent.Render(strings.Repeat("━", lit)) + theme.Faint.Render(strings.Repeat("─", cells-lit)) + left
+	return theme.Bar(float64(one.ExpiresAt.Sub(now))/float64(life), min(width-ui.Width(left), 32)) + left
 }
 
 // grantView lists what a connection may do, up to most ids of each kind.

@@ -19,11 +19,11 @@ import (
 // reviewStep shows exactly what will be granted, and issues the key once the person has ticked the consent box.
 type reviewStep struct {
 	step
-	wizard  *wizard
-	review  connection.Review
-	text    ui.Text
-	consent bool
-	height  int
+	wizard    *wizard
+	review    connection.Review
+	text      ui.Text
+	consent   bool
+	consentAt int // the line of its box, as last drawn
 	// giveUp is set while the key is being issued. Unlike other work, its answer is awaited even then: there may be an orphan.
 	giveUp context.CancelFunc
 }
@@ -58,8 +58,8 @@ func (s *reviewStep) render(width int) string {
 }
 
 func (s *reviewStep) View(width, height int) string {
-	s.height = height
-	view := ui.Fit(s.text.View(width, height-2), width, max(height-2, 0))
+	view := strings.TrimRight(s.text.View(width, height-2), " \n")
+	s.consentAt = ui.Height(view) + 1
 	consent := ui.Checkbox(s.consent) + theme.Strong.Render(" I consent to this grant, and to sharing its data")
 	if s.giveUp != nil {
 		consent = theme.Spinner() + " Issuing the key"
@@ -78,7 +78,7 @@ func (s *reviewStep) Keys() []ui.Key {
 }
 
 func (s *reviewStep) Update(msg tea.Msg) {
-	if click, ok := msg.(tea.MouseClickMsg); ok && click.Y == s.height-1 && s.giveUp == nil {
+	if click, ok := msg.(tea.MouseClickMsg); ok && click.Y == s.consentAt && s.giveUp == nil {
 		s.consent = !s.consent
 	}
 	s.text.Update(msg)
