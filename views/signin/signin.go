@@ -45,7 +45,7 @@ func With(o *org.Org, c model.Connector, options auth.Options, done func(model.S
 	options.Org = o.Dir
 	s := &Screen{org: o, connector: c, options: options, done: done}
 	s.Title = "Sign in"
-	s.text.Render = func(width int) string { return "\n" + s.render(width) }
+	s.text.Render = s.render
 	s.Body = &s.text
 	return s
 }
