@@ -22,10 +22,14 @@ func (p *Plan) Apply(ctx context.Context, progress func(step string)) (model.Imp
 			return err
 		}
 		ledger.Offered = true
-		return ledger.Save()
+		if err := ledger.Save(); err != nil || len(p.routes) == 0 {
+			return err
+		}
+		// Under the lock, so that no other move comes to rely on a role that this one drops.
+		return p.move(ctx, progress)
 	})
-	if err == nil && len(p.routes) > 0 {
-		err = p.move(ctx, progress)
+	if model.Is(err, model.Exists) {
+		err = model.Errorf(model.Conflict, "the org changed meanwhile: %s", model.AsError(err).Message).WithFix("import again")
 	}
 	if err != nil {
 		return model.ImportReport{}, err
@@ -90,7 +94,7 @@ func (p *Plan) move(ctx context.Context, progress func(string)) error {
 	if err = ctx.Err(); err != nil {
 		return err
 	}
-	err = p.withLedger(ctx, func(*clients.Ledger) error { return p.rewriteConfigs(key) })
+	err = p.rewriteConfigs(key)
 	return err
 }
 
@@ -114,18 +118,16 @@ func (p *Plan) tryServers(ctx context.Context, progress func(string)) error {
 	return p.planMove(ctx)
 }
 
-func (p *Plan) backupKey(ctx context.Context) (key string, err error) {
-	err = p.withLedger(ctx, func(*clients.Ledger) error {
-		items, err := p.org.Keys.Get(ctx, backupKey)
-		if key = items[backupKey]; err != nil || key != "" {
-			return err
-		}
-		if key, err = clients.NewKey(); err != nil {
-			return err
-		}
-		return p.org.Keys.Put(ctx, map[string]string{backupKey: key})
-	})
-	return key, err
+func (p *Plan) backupKey(ctx context.Context) (string, error) {
+	items, err := p.org.Keys.Get(ctx, backupKey)
+	if err != nil || items[backupKey] != "" {
+		return items[backupKey], err
+	}
+	key, err := clients.NewKey()
+	if err != nil {
+		return "", err
+	}
+	return key, p.org.Keys.Put(ctx, map[string]string{backupKey: key})
 }
 
 func (p *Plan) addRoles(ctx context.Context) (made []string, err error) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"patchbay/e2e/harness"
 )
 
 func TestMoveAndUndo(t *testing.T) {
@@ -271,4 +273,21 @@ func TestAServerThatWasNeverApprovedIsNotStarted(t *testing.T) {
 	r = u.importing("--move")
 	r.moves("claude-code", "a")
 	r.moves("codex", "b")
+}
+
+func TestTwoMovesAtOnceMakeOne(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.servers(cursorFile, named("a")+","+named("b"))
+	before := u.Read(cursorFile)
+	u.importing()
+	other := harness.Start(t, u.Command("clients", "import", "--move"))
+	for _, result := range []harness.Result{u.Run("clients", "import", "--move"), other.Wait()} {
+		if result.Code != 0 {
+			contains(t, result.Stderr, "meanwhile", "again")
+		}
+	}
+	u.gives(cursorFile, "mcpServers", "a", "b")
+	u.OK("clients", "undo")
+	same(t, u.Read(cursorFile), before)
 }
