@@ -63,8 +63,11 @@ func openChromium(t *testing.T, h *harness.Home) *tab {
 	theirIn, ourOut, _ := os.Pipe()
 	ourIn, theirOut, _ := os.Pipe()
 	_ = ourIn.SetReadDeadline(time.Now().Add(5 * time.Minute))
-	cmd := h.Program(chromium, "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe", "--window-size=900,700",
+	cmd := h.Program(chromium, "--headless", "--disable-gpu", "--remote-debugging-pipe", "--window-size=900,700",
 		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir="+h.Mkdir("chromium"))
+	if os.Geteuid() == 0 {
+		cmd.Args = append(cmd.Args, "--no-sandbox") // as root, Chromium starts no other way
+	}
 	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
 	browser := harness.Start(t, cmd)
 	theirIn.Close()
