@@ -51,8 +51,9 @@ func newMCPListCmd(e *env) *cobra.Command {
 	})
 }
 
+// connectorCells ends with the tools, since a long list would hide whatever came after it.
 func connectorCells(row model.ConnectorRow) []string {
-	return []string{row.ID, string(row.Transport), row.Target, "roles: " + listOrDash(row.Roles), "tools: " + toolsText(row.Tools), accessText(row)}
+	return []string{row.ID, string(row.Transport), row.Target, "roles: " + listOrDash(row.Roles), accessText(row), "tools: " + toolsText(row.Tools)}
 }
 
 // accessText says whether a connector has the keys and the login that it needs, if it needs any.

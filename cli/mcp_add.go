@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,11 @@ func (f *addFlags) request(cmd *cobra.Command, id string) (request org.AddReques
 			return request, usagef("--%s does not go with %s", flag, kind)
 		}
 	}
+	// A path may hold a space; a bare name followed by more is a whole command line.
+	if program, _, more := strings.Cut(strings.TrimSpace(server.Command), " "); more && !strings.ContainsAny(program, `/\`) {
+		return request, usagef("--command takes the program alone, since no shell splits it").
+			WithFix("give each argument as --arg, and one with a dash as --arg=-y")
+	}
 	if server.TimeoutMS < 1 {
 		return request, usagef("--timeout must be 1 or more milliseconds")
 	}
@@ -83,7 +89,10 @@ func (f *addFlags) request(cmd *cobra.Command, id string) (request org.AddReques
 	if server.Env, err = namedValues("--env", f.env); err != nil {
 		return request, err
 	}
-	f.connector.ID, server.EnvKeys, server.Tools = id, commaList(f.keys), f.tools
+	f.connector.ID, server.EnvKeys, server.Tools = id, commaList(f.keys), commaList(f.tools)
+	if given("tool") && server.Tools.All() {
+		return request, usagef("--tool takes a tool's name")
+	}
 	request = org.AddRequest{Connector: f.connector, Replace: f.replace, KeepTools: !given("tool")}
 	if given("role") {
 		request.Roles = commaList(f.roles)
@@ -139,7 +148,8 @@ func (e *env) addConnector(ctx context.Context, request org.AddRequest, moveSecr
 }
 
 func (e *env) printConnector(row model.ConnectorRow) error {
-	return e.printResult(row, "%s", strings.TrimSpace(strings.ReplaceAll(strings.Join(connectorCells(row), "  "), "\n", " ")))
+	cells := slices.DeleteFunc(connectorCells(row), func(cell string) bool { return cell == "" })
+	return e.printResult(row, "%s", strings.ReplaceAll(strings.Join(cells, "  "), "\n", " "))
 }
 
 // adviseOn says on stderr what a new connector allows, and what it still needs.

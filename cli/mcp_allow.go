@@ -23,6 +23,7 @@ func newMCPAllowCmd(e *env) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: byPosition(e.completeConnectors()),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			choice.Named = commaList(choice.Named)
 			byRule := choice.Reads || choice.Used || len(choice.Named) > 0
 			switch {
 			case all && (none || byRule) || none && byRule:

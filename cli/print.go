@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/tidwall/pretty"
@@ -17,7 +19,7 @@ import (
 
 const (
 	columnGap     = 2
-	narrowestCell = 12
+	narrowestCell = 8
 	// widestPadding keeps one long cell from pushing every other row apart.
 	widestPadding = 60
 )
@@ -80,7 +82,7 @@ func (e *env) printColumns(rows [][]string) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			widths[i] = max(widths[i], cellWidth(row[i]))
 		}
 	}
 	room := e.width()
@@ -96,7 +98,7 @@ func (e *env) printColumns(rows [][]string) {
 				width, cell = widths[i], plain.Cut(cell, widths[i])
 			}
 			if width > 0 {
-				line.WriteString(cell + strings.Repeat(" ", max(width-ansi.StringWidth(cell), 0)+columnGap))
+				line.WriteString(cell + strings.Repeat(" ", max(width-cellWidth(cell), 0)+columnGap))
 			}
 		}
 		out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
@@ -104,25 +106,40 @@ func (e *env) printColumns(rows [][]string) {
 	_, _ = io.WriteString(e.stdout, out.String())
 }
 
-// shrink narrows the widest columns until all fit. It spares the first, which names the row.
+// cellWidth spares ASCII the slow measure.
+func cellWidth(cell string) int {
+	if utf8.RuneCountInString(cell) == len(cell) {
+		return len(cell)
+	}
+	return ansi.StringWidth(cell)
+}
+
+// shrink narrows the widest columns until all fit. The first, which names the row, gives way last.
 func shrink(widths []int, room int) {
-	total := -columnGap
 	for i := range widths {
 		widths[i] = min(widths[i], room)
-		total += widths[i] + columnGap
 	}
-	for ; total > room && len(widths) > 1; total-- {
-		widest := 1
-		for i := 2; i < len(widths); i++ {
-			if widths[i] > widths[widest] {
-				widest = i
-			}
+	for len(widths) > 1 && lineWidth(widths) > room {
+		among := widths[1:]
+		if slices.Max(among) <= narrowestCell {
+			among = widths
 		}
-		if widths[widest] <= narrowestCell {
+		widest := slices.Index(among, slices.Max(among))
+		if among[widest] <= 1 {
 			return
 		}
-		widths[widest]--
+		among[widest]--
 	}
+}
+
+func lineWidth(widths []int) int {
+	total := -columnGap
+	for _, width := range widths {
+		if width > 0 {
+			total += width + columnGap
+		}
+	}
+	return total
 }
 
 // printError writes an error, the end of a program's stderr and the fix.

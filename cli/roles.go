@@ -139,11 +139,15 @@ func newRolesSetCmd(e *env) *cobra.Command {
 	given := e.roleFlags(cmd)
 	add := cmd.Flags().StringArray("add-mcp", nil, "add the connectors `A,B` to the list")
 	drop := cmd.Flags().StringArray("drop-mcp", nil, "take the connectors `A,B` off the list")
+	addSkills := cmd.Flags().StringArray("add-skills", nil, "add the skills `A,B` to the list")
+	dropSkills := cmd.Flags().StringArray("drop-skills", nil, "take the skills `A,B` off the list")
+	completeFlag(cmd, "add-skills", e.completeSkills())
+	completeFlag(cmd, "drop-skills", e.completeSkills())
 	completeFlag(cmd, "add-mcp", e.completeConnectors())
 	completeFlag(cmd, "drop-mcp", e.completeConnectors())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !slices.ContainsFunc([]string{"mcp", "add-mcp", "drop-mcp", "skills", "description"}, cmd.Flags().Changed) {
-			return usagef("say what to change: --mcp, --add-mcp, --drop-mcp, --skills or --description")
+		if !slices.ContainsFunc([]string{"mcp", "add-mcp", "drop-mcp", "skills", "add-skills", "drop-skills", "description"}, cmd.Flags().Changed) {
+			return usagef("say what to change: --mcp or --skills, their --add- and --drop- forms, or --description")
 		}
 		o, err := e.openOrg(cmd.Context())
 		if err != nil {
@@ -151,6 +155,7 @@ func newRolesSetCmd(e *env) *cobra.Command {
 		}
 		change := given()
 		change.AddMCP, change.DropMCP = commaList(*add), commaList(*drop)
+		change.AddSkills, change.DropSkills = commaList(*addSkills), commaList(*dropSkills)
 		return e.printRole(o.SetRole(cmd.Context(), args[0], change))
 	}
 	return cmd

@@ -86,6 +86,7 @@ func newRootCmd(e *env) *cobra.Command {
 	root.SetErr(e.stderr)
 	root.SetVersionTemplate("patchbay {{.Version}}\n")
 	root.SetHelpFunc(e.help)
+	root.SetFlagErrorFunc(explainFlag)
 	flags := root.PersistentFlags()
 	flags.StringVar(&e.orgDir, "org", "", "use the org in `DIR` instead of the default one")
 	flags.BoolVar(&e.json, "json", false, "print JSON")
@@ -139,6 +140,21 @@ func explainArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 		return usagef("%s cannot run with %s", cmd.CommandPath(), plain.Count(len(args), "argument")).
 			WithFix("write it as `%s`", cmd.UseLine())
 	}
+}
+
+// explainFlag rewords the flag parser's errors where they would repeat a whole argument, which may be a secret.
+func explainFlag(_ *cobra.Command, err error) error {
+	text := err.Error()
+	if letter, ok := strings.CutPrefix(text, "unknown shorthand flag: '"); ok {
+		return usagef("unknown flag: -%.1s", letter)
+	}
+	if strings.HasPrefix(text, "bad flag syntax") {
+		return usagef("an argument begins with dashes, and is no flag")
+	}
+	if before, _, ok := strings.Cut(text, " flag: strconv.ParseInt"); ok {
+		return usagef("%s takes a whole number", strings.Trim(before[strings.LastIndex(before, " "):], ` "`))
+	}
+	return err
 }
 
 func unknownCommand(parent *cobra.Command, name string) error {

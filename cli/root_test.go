@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,15 @@ func TestEveryCommandHasHelpAndAPlaceInIt(t *testing.T) {
 		}
 	}
 	check(root)
+}
+
+func TestColumnsFitAndTheFirstGivesWayLast(t *testing.T) {
+	for room, want := range map[int][]int{200: {45, 20, 0, 60}, 80: {45, 15, 0, 16}, 60: {40, 8, 0, 8}} {
+		widths := []int{45, 20, 0, 60}
+		if shrink(widths, room); !slices.Equal(widths, want) {
+			t.Errorf("in %d cells: %v, want %v", room, widths, want)
+		}
+	}
 }
 
 func BenchmarkCommandTree(b *testing.B) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"io"
-	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -238,14 +237,7 @@ func (e *env) reportSkills(o *org.Org, source string, result model.AddedSkills) 
 	case !found:
 		return skills.NoneIn(source)
 	case len(result.Added) > 0 && len(result.Added[0].Roles) == 0 && isTerminal(e.stdout):
-		snapshot, loadErr := o.Load()
-		if loadErr != nil {
-			return loadErr
-		}
-		// --skills replaces the list, so the command must name what the role has.
-		role, _ := snapshot.Role(model.DefaultRole)
-		ids := append(slices.Clone(role.Skills), result.Added[0].ID)
-		e.note("A skill is not used until a role lists it: patchbay roles set %s --skills %s", model.DefaultRole, strings.Join(ids, ","))
+		e.note("A skill is not used until a role lists it: patchbay roles set %s --add-skills %s", model.DefaultRole, result.Added[0].ID)
 	}
 	return err
 }

@@ -83,6 +83,9 @@ func checkServer(s model.Server) error {
 		if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
 			return invalid("the header %s holds a line break or control character", name)
 		}
+		if redact.IsCredentialName(name) && lacksToken(value) {
+			return invalid("the header %s names no key", name).WithFix("write ${NAME} with its braces, and in a shell inside single quotes")
+		}
 	}
 	for name := range s.Env {
 		if name == "" || strings.ContainsAny(name, "= \t\r\n") {

@@ -1,6 +1,7 @@
 package org
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -42,6 +43,9 @@ func (tx *transaction) add(request AddRequest) (row model.ConnectorRow, err erro
 	file, err := tx.fileForConnector(c.ID, request.Replace)
 	if err != nil {
 		return row, err
+	}
+	if request.Connector.Description == "" && file.Connector != nil {
+		c.Description = cmp.Or(file.Connector.Description, c.Description)
 	}
 	keep := request.KeepTools && file.ID != ""
 	if keep && file.Problem != nil {
@@ -89,7 +93,7 @@ func (o *Org) Remove(ctx context.Context, id string) (warning string, err error)
 		return "", err
 	}
 	_ = o.Cache.Drop(id) // a list left behind fits no other entry
-	loggedOut, err := o.Auth.Forget(ctx, id)
+	loggedOut, err := o.Auth.Remove(ctx, o.Dir, id)
 	if err != nil {
 		return "its login is still in the vault: " + err.Error(), nil
 	}

@@ -22,9 +22,8 @@ type RoleEdit struct {
 	Description *string   `json:"-"`
 	MCP         *[]string `json:"mcp"`
 	Skills      *[]string `json:"skills"`
-	// AddMCP and DropMCP change the list as it is then, so that nobody else's edit is lost.
-	AddMCP  []string `json:"-"`
-	DropMCP []string `json:"-"`
+	// These change a list as it is then, so that nobody else's edit is lost.
+	AddMCP, DropMCP, AddSkills, DropSkills []string `json:"-"`
 }
 
 // AddRole creates a role.
@@ -59,18 +58,19 @@ func (tx *transaction) changeRole(file *files.File, role *model.Role, change Rol
 	if change.Description != nil {
 		role.Description = strings.TrimSpace(strings.ToValidUTF8(*change.Description, "\uFFFD"))
 	}
-	if len(change.AddMCP)+len(change.DropMCP) > 0 {
-		change.MCP = new(lacking(slices.Concat(*cmp.Or(change.MCP, &role.MCP), change.AddMCP), change.DropMCP))
-	}
 	for _, list := range []struct {
-		next  *[]string
-		pick  roleList
-		check func(id string) error
-	}{{change.MCP, connectorList, tx.checkListable}, {change.Skills, skillList, tx.org.checkSkill}} {
-		if list.next == nil {
+		next      *[]string
+		add, drop []string
+		pick      roleList
+		check     func(id string) error
+	}{
+		{change.MCP, change.AddMCP, change.DropMCP, connectorList, tx.checkListable},
+		{change.Skills, change.AddSkills, change.DropSkills, skillList, tx.org.checkSkill},
+	} {
+		if list.next == nil && len(list.add)+len(list.drop) == 0 {
 			continue
 		}
-		ids := distinct(*list.next)
+		ids := distinct(lacking(slices.Concat(*cmp.Or(list.next, list.pick(role)), list.add), list.drop))
 		for _, id := range ids {
 			// A broken file does not stop the role from keeping what it had.
 			if err := list.check(id); err != nil && (!model.Is(err, model.Conflict) || !slices.Contains(*list.pick(role), id)) {

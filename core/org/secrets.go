@@ -176,7 +176,7 @@ func (l *lifter) liftWithin(text, where, note string) string {
 func (l *lifter) liftHeaders() {
 	for _, name := range slices.Sorted(maps.Keys(l.server.Headers)) {
 		value, where := strings.TrimSpace(l.server.Headers[name]), "the header "+name
-		if !redact.IsCredentialName(name) || value == "" || len(model.Placeholders(value)) > 0 {
+		if !redact.IsCredentialName(name) || value == "" || len(model.Placeholders(value)) > 0 || lacksToken(value) {
 			l.server.Headers[name] = l.liftWithin(l.server.Headers[name], where, "")
 			continue
 		}
@@ -188,6 +188,15 @@ func (l *lifter) liftHeaders() {
 	}
 }
 
+// lacksToken reports whether a header's value is a slip for "Bearer ${NAME}": a shell has emptied it, or the braces are missing.
+func lacksToken(value string) bool {
+	words := strings.Fields(value)
+	if len(words) == 0 || len(words) > 2 || len(model.Placeholders(value)) > 0 {
+		return false
+	}
+	return refersToKey(words[len(words)-1]) || len(words) == 1 && strings.EqualFold(words[0], "Bearer")
+}
+
 func (l *lifter) liftEnv() {
 	for _, name := range slices.Sorted(maps.Keys(l.server.Env)) {
 		value, where := strings.TrimSpace(l.server.Env[name]), "the variable "+name
@@ -195,7 +204,7 @@ func (l *lifter) liftEnv() {
 		switch {
 		case len(model.Placeholders(value)) > 0:
 			l.server.Env[name] = l.liftWithin(l.server.Env[name], where, "")
-		case end > 0 || namesSecret(name) && couldBeSecret(value) || strings.HasSuffix(name, "DSN") && strings.Contains(value, "@"):
+		case end > 0 || strings.Contains(value, "PRIVATE KEY-----") || namesSecret(name) && couldBeSecret(value) || strings.HasSuffix(name, "DSN") && strings.Contains(value, "@"):
 			l.server.Env[name] = l.lift(name, Secret{Where: where, Value: value})
 		}
 	}

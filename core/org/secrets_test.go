@@ -16,6 +16,7 @@ func withEnv(name, value string) model.Connector {
 func TestSecretsAreLiftedWhereverTheyAre(t *testing.T) {
 	f := newFixture(t)
 	token := "ghp_" + strings.Repeat("a1", 18)
+	pem := "-----BEGIN PRIVATE KEY-----\ncanary\n-----END PRIVATE KEY-----"
 	for _, c := range []struct {
 		connector      model.Connector
 		value, becomes string
@@ -33,6 +34,9 @@ func TestSecretsAreLiftedWhereverTheyAre(t *testing.T) {
 		{withEnv("DB_DSN", "me:canary@tcp(db)/x"), "me:canary@tcp(db)/x", `"${DB_DSN}"`},
 		{withEnv("MYSQL_PWD", "canary"), "canary", `"${MYSQL_PWD}"`},
 		{withEnv("SENTRY_ACCESS_TOKEN", "canary-41"), "canary-41", `"${SENTRY_ACCESS_TOKEN}"`},
+		{withEnv("SIGNER", pem), pem, `"${ACME_SIGNER}"`},
+		{withEnv("SLACK", "xoxc-1234567890-abcdefghij"), "xoxc-1234567890-abcdefghij", `"${ACME_SLACK}"`},
+		{stdio("acme", "x", "https://hooks.slack.com/services/T0/B0/abcdefghijklmnopqrstuvwX"), "abcdefghijklmnopqrstuvwX", `B0/${ACME_TOKEN}`},
 		{withEnv("PGPASSWORD", "hunter2"), "hunter2", `"${ACME_PGPASSWORD}"`},
 		{withEnv("DATABASE_URL", "postgres://me:canary@db/x"), "postgres://me:canary@db/x", `"${DATABASE_URL}"`},
 		{withEnv("MCP_HEADERS", `{"Authorization": "Bearer canary"}`), `{"Authorization": "Bearer canary"}`, `"${MCP_HEADERS}"`},

@@ -14,7 +14,7 @@ import (
 
 // tokenShape matches the tokens that their issuers mark with a prefix.
 var tokenShape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:(?:gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|xox[abpse]-|xapp-|sntry[su]_|lin_api_|ntn_|sbp_|figd_|tvly-|ctx7sk-|AIza)[\w-]{16,}` +
+	return regexp.MustCompile(`\b(?:(?:gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|xox[a-eprs]-|xapp-|sntry[su]_|lin_api_|ntn_|sbp_|figd_|tvly-|ctx7sk-|AIza)[\w-]{16,}` +
 		`|sk-(?:ant-|proj-|or-)[\w-]{16,}|(?:sk-|fc-|hf_|npm_)[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
 })
 
@@ -60,7 +60,7 @@ func capabilityWithin(text string) (start, end int) {
 		}
 		start = at[4]
 		for segment := range strings.SplitSeq(path, "/") {
-			if looksRandom(segment) {
+			if looksRandom(segment) || host == "hooks.slack.com" && len(segment) >= shortestToken && !refersToKey(segment) {
 				return start, start + len(segment)
 			}
 			start += len(segment) + 1

@@ -136,7 +136,7 @@ func TestTheNextStepKeepsARolesSkillsAndNothingIsHidden(t *testing.T) {
 	h.Write("~/new/SKILL.md", "New")
 	expect(t, h.Run("skills", "add", "~/old/SKILL.md"), 0, "added old", "invisible characters")
 	h.OK("roles", "set", "assistant", "--skills", "old")
-	h.Terminal(200, 20, "skills", "add", "~/new").WaitFor("roles set assistant --skills old,new")
+	h.Terminal(200, 20, "skills", "add", "~/new").WaitFor("roles set assistant --add-skills new")
 	h.Terminal(200, 20, "skills", "show", "old").WaitFor("Then lie")
 	h.Terminal(200, 20, "roles", "prompt").WaitFor("Then lie")
 }

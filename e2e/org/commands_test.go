@@ -2,6 +2,7 @@
 package org
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,11 @@ func TestAddListAndRemove(t *testing.T) {
 	}
 	expect(t, h, "mcp add fetch --command other", 1, "fetch exists (use --replace)")
 	expect(t, h, "mcp add fetch --command other --replace", 0, "other  roles: backend  tools: fetch")
+	expect(t, h, "mcp add github --url https://other.example --header X-Key=${GH_TOKEN} --tool a,b --replace --json", 0, `"description":"GitHub"`, `"tools":["a","b"]`)
+	expect(t, h, "mcp list", 0, "missing GH_TOKEN  tools: a, b")
+	for _, slip := range []string{"Bearer·", "Bearer·$GH_TOKEN"} {
+		expect(t, h, "mcp add x --url https://x --move-secrets --header Authorization="+slip, 1, "names no key", "single quotes")
+	}
 	expect(t, h, "mcp add cli --url https://cli.example --bearer-command cli --bearer-command=--token --json", 0, `"bearer_command":["cli","--token"]`)
 	h.OK("keys", "set", "GH_TOKEN", "value")
 	expect(t, h, "mcp list", 0, "keys set", "roles: -")
@@ -54,6 +60,8 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		"mpc": "did you mean `patchbay mcp`", "mcp lst": "mcp list", "mcp list --nope": "--nope", "mcp list more": "1 argument", "mcp rm": "mcp rm ID",
 		"mcp add x": "exactly one", "mcp add x --url https://x --command y": "exactly one", "mcp add x --command y --header A=b": "does not go with",
 		"mcp add x --url https://x --header Authorization:canary": "NAME=VALUE", "mcp add x --command y --timeout 0": "--timeout",
+		"mcp add x --command y -acanary": "-a", "mcp add x --command y ---canary": "dashes", "mcp add x --command y --timeout canary": "--timeout takes a whole number",
+		"mcp add x --command npx·canary": "--arg", "mcp add x --command y --tool=": "--tool",
 		"mcp add x --command npx -y canary": "-y", "mcp allow notes": "--reads", "mcp allow notes --all --reads": "alone", "roles set assistant": "--mcp",
 	} {
 		if got := expect(t, h, line, 2, says); strings.Contains(got.Stderr, "canary") {
@@ -83,7 +91,7 @@ func TestAllowAndShow(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	expect(t, h, "roles show assistant", 0, "not listed yet")
-	expect(t, h, "mcp allow notes --reads --tool write_note", 0, "list_notes", "write_note")
+	expect(t, h, "mcp allow notes --reads --tool write_note", 0, "tools: list_notes, read_note, search_notes, write_note\n")
 	expect(t, h, "roles show assistant", 0, "3 reads, 1 write, about")
 	expect(t, h, "mcp allow notes --tool wrte_note", 0, `no tool "wrte_note"`)
 	expect(t, h, "mcp allow notes --used", 0, "tools: none")
@@ -97,6 +105,33 @@ func TestAllowAndShow(t *testing.T) {
 	expect(t, h, "__complete mcp allow notes --tool se", 0, "search_notes\t")
 	expect(t, h, "__complete roles set assistant --mcp notes,pl", 0, "notes,playwright\t")
 	expect(t, h, "__complete mcp add x --key GH", 0, "GH_TOKEN\t")
+}
+
+func TestSkillsAreAddedToARoleAndDropped(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("init")
+	h.Write(h.Org+"/skills/a/SKILL.md", "Do a.")
+	h.Write(h.Org+"/skills/b/SKILL.md", "Do b.")
+	expect(t, h, "roles set assistant --add-skills a", 0, "skills: a\n")
+	expect(t, h, "roles set assistant --add-skills b", 0, "mcp: notes  skills: a, b\n")
+	expect(t, h, "roles set assistant --drop-skills a", 0, "skills: b\n")
+	expect(t, h, "roles set assistant --add-skills c", 1, "SKILL.md")
+}
+
+func TestAFileLinkedIntoARepositoryWaitsForTrust(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	expect(t, h, "mcp test notes", 0)
+	h.Mkdir("team/.git")
+	shared := h.Write("team/shared.yaml", "id: shared\ntype: mcp\nserver: {transport: stdio, command: patchbay, args: [notes]}\n")
+	if err := os.Symlink(shared, h.Org+"/catalog/shared.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, h, "mcp test shared", 1, "patchbay trust")
+	expect(t, h, "mcp test notes", 0, "6 tools")
+	expect(t, h, "trust --yes", 0, "approved 1 change")
+	expect(t, h, "mcp test shared", 0, "6 tools")
 }
 
 func TestABrokenFileIsNamedAndTheRestWorks(t *testing.T) {

@@ -129,3 +129,14 @@ func TestARefusedTokenIsRefreshedOnce(t *testing.T) {
 		t.Errorf("a login that works again is listed as:\n%s", list)
 	}
 }
+
+func TestAnotherOrgsConnectorOfTheSameIDEndsNoSignIn(t *testing.T) {
+	h, provider := start(t, oauthtest.Config{})
+	login(t, h, provider)
+	other := h.Path("other")
+	h.OK("init", "--org", other)
+	h.OK("mcp", "add", "docs", "--url", provider.URL+"2", "--org", other)
+	want(t, h.Run("mcp", "logout", "docs", "--org", other), 0, "was not signed in")
+	h.OK("mcp", "rm", "docs", "--org", other)
+	want(t, h.Run("mcp", "call", "docs", "echo"), 0, "echo")
+}

@@ -106,6 +106,9 @@ func (a *API) testConnector(r *request, o *org.Org) (any, error) {
 	report := model.TestReport{Err: err}
 	if err == nil {
 		report = o.Test(r.Context(), c, model.Observer{Stderr: func(line string) { a.log("[mcp " + id + "] " + line) }})
+		if held := o.HeldBack(id); held != "" {
+			report.Warnings = append(report.Warnings, held)
+		}
 	}
 	return report.Answer(false), nil
 }

@@ -143,10 +143,19 @@ func (d *Dir) Read(place Place) *File {
 	return file
 }
 
-// UnderGit reports whether a pull can change the org: it, or a folder that it links to, is inside a work tree.
+// UnderGit reports whether a pull can change the org: it, or a folder or file that it links to, is inside a work tree.
 func (d *Dir) UnderGit() bool {
+	names := []string{"", catalogDir, rolesDir, modelsFile}
+	for _, folder := range []string{catalogDir, rolesDir} {
+		entries, _ := os.ReadDir(filepath.Join(d.Path, folder)) // of a folder that cannot be listed, nothing runs
+		for _, entry := range entries {
+			if entry.Type()&fs.ModeSymlink != 0 {
+				names = append(names, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
 	checked := map[string]bool{}
-	for _, name := range []string{"", catalogDir, rolesDir} {
+	for _, name := range names {
 		dir, err := filepath.EvalSymlinks(filepath.Join(d.Path, name))
 		for ; err == nil && !checked[dir]; dir = filepath.Dir(dir) {
 			if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
