@@ -23,8 +23,6 @@ import (
 	"patchbay/ui/card"
 )
 
-func init() { register("", newActivityCmd) }
-
 const noActivity = "no calls yet: connect an agent with `patchbay clients connect CLIENT`"
 
 type activityOptions struct {

@@ -12,8 +12,6 @@ import (
 	"patchbay/core/agents"
 )
 
-func init() { register("", newClientsCmd) }
-
 func newClientsCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{Use: "clients", Short: "Connect agent clients, and move their servers and secrets in"}
 	cmd.AddCommand(newClientsListCmd(e), newClientsConnectCmd(e), newClientsDisconnectCmd(e), newClientsImportCmd(e), newClientsUndoCmd(e))

@@ -11,8 +11,6 @@ import (
 	"patchbay/core/connection"
 )
 
-func init() { register("", newConnectionsCmd) }
-
 func newConnectionsCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "connections",

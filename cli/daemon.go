@@ -18,8 +18,6 @@ import (
 	"patchbay/server/daemon"
 )
 
-func init() { register("", newDaemonCmd) }
-
 type daemonFlags struct {
 	listen, cert, key string
 	options           daemon.Options

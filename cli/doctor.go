@@ -13,8 +13,6 @@ import (
 	"patchbay/ui"
 )
 
-func init() { register("", newDoctorCmd) }
-
 func newDoctorCmd(e *env) *cobra.Command {
 	var orgOnly bool
 	cmd := &cobra.Command{

@@ -17,14 +17,13 @@ import (
 	"patchbay/ui/card"
 )
 
-func init() {
-	register("", func(*env) *cobra.Command {
-		return &cobra.Command{Use: "higgsfield", Short: "Generate images, video and audio with Higgsfield's API"}
-	})
-	register("higgsfield", newHiggsfieldGenerateCmd, newHiggsfieldLoginCmd,
-		higgsfieldToolCmd("status REQUEST_ID", "Show a request's status and results", plugin.StatusTool, "request_id"),
-		higgsfieldToolCmd("cancel REQUEST_ID", "Cancel a request that is still queued", plugin.CancelTool, "request_id"),
-		higgsfieldToolCmd("upload PATH", "Upload a file from attachments/ or outputs/, to use as a reference", plugin.UploadTool, "path"))
+func newHiggsfieldCmd(e *env) *cobra.Command {
+	cmd := &cobra.Command{Use: "higgsfield", Short: "Generate images, video and audio with Higgsfield's API"}
+	cmd.AddCommand(newHiggsfieldGenerateCmd(e), newHiggsfieldLoginCmd(e),
+		newHiggsfieldToolCmd(e, "status REQUEST_ID", "Show a request's status and results", plugin.StatusTool, "request_id"),
+		newHiggsfieldToolCmd(e, "cancel REQUEST_ID", "Cancel a request that is still queued", plugin.CancelTool, "request_id"),
+		newHiggsfieldToolCmd(e, "upload PATH", "Upload a file from attachments/ or outputs/, to use as a reference", plugin.UploadTool, "path"))
+	return cmd
 }
 
 func newHiggsfieldGenerateCmd(e *env) *cobra.Command {
@@ -73,15 +72,13 @@ func newHiggsfieldGenerateCmd(e *env) *cobra.Command {
 	return cmd
 }
 
-// higgsfieldToolCmd is the command of a tool with one argument.
-func higgsfieldToolCmd(use, short, tool, argument string) func(*env) *cobra.Command {
-	return func(e *env) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return e.callHiggsfield(cmd.Context(), tool, model.JSON(map[string]string{argument: args[0]}), func(outcome gjson.Result) bool {
-				return outcome.Get("canceled").Type != gjson.False
-			})
-		}}
-	}
+// newHiggsfieldToolCmd is the command of a tool with one argument.
+func newHiggsfieldToolCmd(e *env, use, short, tool, argument string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		return e.callHiggsfield(cmd.Context(), tool, model.JSON(map[string]string{argument: args[0]}), func(outcome gjson.Result) bool {
+			return outcome.Get("canceled").Type != gjson.False
+		})
+	}}
 }
 
 func (e *env) callHiggsfield(ctx context.Context, tool string, args json.RawMessage, succeeded func(outcome gjson.Result) bool) error {

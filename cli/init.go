@@ -7,8 +7,6 @@ import (
 	"patchbay/core/org"
 )
 
-func init() { register("", newInitCmd) }
-
 func newInitCmd(e *env) *cobra.Command {
 	var asDefault bool
 	cmd := &cobra.Command{

@@ -18,19 +18,18 @@ import (
 	"patchbay/core/reason"
 )
 
-func init() {
-	register("", func(*env) *cobra.Command {
-		return &cobra.Command{Use: "jev", Short: "Put typed questions to Jev, TypeSafe's model"}
-	})
-	register("jev", newJevAskCmd, newJevDecideCmd, newJevCheckCmd)
-}
-
 func (e *env) openModels(ctx context.Context) (*reason.Models, error) {
 	o, err := e.openOrg(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return reason.Open(o)
+}
+
+func newJevCmd(e *env) *cobra.Command {
+	cmd := &cobra.Command{Use: "jev", Short: "Put typed questions to Jev, TypeSafe's model"}
+	cmd.AddCommand(newJevAskCmd(e), newJevDecideCmd(e), newJevCheckCmd(e))
+	return cmd
 }
 
 func newJevAskCmd(e *env) *cobra.Command {

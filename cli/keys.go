@@ -14,8 +14,6 @@ import (
 	"patchbay/core/keys"
 )
 
-func init() { register("", newKeysCmd) }
-
 func newKeysCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keys",

@@ -10,13 +10,8 @@ import (
 	"patchbay/base/model"
 )
 
-func init() {
-	register("", newMCPCmd)
-	register("mcp", newMCPListCmd, newMCPAddCmd, newMCPRemoveCmd, newMCPAllowCmd)
-}
-
-func newMCPCmd(*env) *cobra.Command {
-	return &cobra.Command{
+func newMCPCmd(e *env) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:        "mcp",
 		Short:      "Add, test and limit connectors",
 		SuggestFor: []string{"connectors", "connector", "servers"},
@@ -24,6 +19,9 @@ func newMCPCmd(*env) *cobra.Command {
   patchbay mcp test fetch
   patchbay mcp allow fetch --reads`,
 	}
+	cmd.AddCommand(newMCPListCmd(e), newMCPAddCmd(e), newMCPRemoveCmd(e), newMCPAllowCmd(e),
+		newMCPTestCmd(e), newMCPCallCmd(e), newMCPLoginCmd(e), newMCPLogoutCmd(e))
+	return cmd
 }
 
 func newMCPListCmd(e *env) *cobra.Command {

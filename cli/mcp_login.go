@@ -11,11 +11,6 @@ import (
 	"patchbay/core/auth"
 )
 
-func init() {
-	register("mcp", newMCPLoginCmd, newMCPLogoutCmd)
-	cobra.OnFinalize(auth.AwaitRenewals)
-}
-
 func newMCPLoginCmd(e *env) *cobra.Command {
 	var options auth.Options
 	var scopes []string

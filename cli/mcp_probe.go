@@ -15,8 +15,6 @@ import (
 	"patchbay/ui"
 )
 
-func init() { register("mcp", newMCPTestCmd, newMCPCallCmd) }
-
 func newMCPTestCmd(e *env) *cobra.Command {
 	var verbose bool
 	cmd := &cobra.Command{

@@ -8,8 +8,6 @@ import (
 	"patchbay/server/mcpserve"
 )
 
-func init() { register("", newNotesCmd) }
-
 func newNotesCmd(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:    "notes",

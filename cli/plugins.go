@@ -19,13 +19,8 @@ import (
 	"patchbay/views/plugins"
 )
 
-func init() {
-	register("", newPluginsCmd)
-	register("plugins", newHiggsfieldModeCmd, newTypeSafeCmd, newPluginsAddCmd)
-}
-
 func newPluginsCmd(e *env) *cobra.Command {
-	return e.withDaemonFlag(&cobra.Command{
+	cmd := e.withDaemonFlag(&cobra.Command{
 		Use:   "plugins",
 		Short: "Check Higgsfield, GitHub, Telegram and TypeSafe",
 		Long:  "Check Higgsfield, GitHub, Telegram and TypeSafe, side by side. A plugin is ready when every check\npasses, partial when some do, and off when none does.",
@@ -43,6 +38,8 @@ func newPluginsCmd(e *env) *cobra.Command {
 			return nil
 		},
 	})
+	cmd.AddCommand(newHiggsfieldModeCmd(e), newTypeSafeCmd(e), newPluginsAddCmd(e))
+	return cmd
 }
 
 func (e *env) checkPlugins(ctx context.Context) ([]model.Plugin, error) {

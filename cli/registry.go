@@ -19,8 +19,6 @@ import (
 // shownOffers keeps a terminal from being flooded with the whole registry.
 const shownOffers = 50
 
-func init() { register("", newRegistryCmd) }
-
 func newRegistryCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{Use: "registry", Short: "Find connectors to add"}
 	cmd.AddCommand(newRegistryListCmd(e), newRegistryShowCmd(e), newRegistryAddCmd(e), newRegistryUpdateCmd(e), newRegistrySyncCmd(e))

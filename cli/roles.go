@@ -12,19 +12,16 @@ import (
 	"patchbay/core/org"
 )
 
-func init() {
-	register("", newRolesCmd)
-	register("roles", newRolesListCmd, newRolesShowCmd, newRolesAddCmd, newRolesSetCmd, newRolesRemoveCmd)
-}
-
-func newRolesCmd(*env) *cobra.Command {
-	return &cobra.Command{
+func newRolesCmd(e *env) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:   "roles",
 		Short: "Say which connectors and skills an agent gets",
 		Example: `  patchbay roles add qa --mcp playwright
   patchbay roles show qa
   patchbay serve --role qa`,
 	}
+	cmd.AddCommand(newRolesListCmd(e), newRolesShowCmd(e), newRolesAddCmd(e), newRolesSetCmd(e), newRolesRemoveCmd(e), newRolesPromptCmd(e))
+	return cmd
 }
 
 func newRolesListCmd(e *env) *cobra.Command {

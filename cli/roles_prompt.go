@@ -10,8 +10,6 @@ import (
 	"patchbay/core/skills"
 )
 
-func init() { register("roles", newRolesPromptCmd) }
-
 func newRolesPromptCmd(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:               "prompt [ID]",

@@ -12,6 +12,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/core/auth"
 )
 
 const (
@@ -23,12 +24,12 @@ const (
 // errSilent ends a command with exit status 1 when its output has already said why.
 var errSilent = errors.New("failed")
 
-// builders holds each command's constructor under the path of its parent.
-var builders = map[string][]func(*env) *cobra.Command{}
-
-// register adds commands below the one at parent, such as "mcp", or "" for the top level.
-func register(parent string, build ...func(*env) *cobra.Command) {
-	builders[parent] = append(builders[parent], build...)
+// commands holds the constructor of each top-level command.
+var commands = map[string]func(*env) *cobra.Command{
+	"activity": newActivityCmd, "clients": newClientsCmd, "connections": newConnectionsCmd, "daemon": newDaemonCmd,
+	"doctor": newDoctorCmd, "higgsfield": newHiggsfieldCmd, "init": newInitCmd, "jev": newJevCmd, "keys": newKeysCmd,
+	"mcp": newMCPCmd, "notes": newNotesCmd, "plugins": newPluginsCmd, "registry": newRegistryCmd, "roles": newRolesCmd,
+	"run": newRunCmd, "serve": newServeCmd, "skills": newSkillsCmd, "trust": newTrustCmd, "workspace": newWorkspaceCmd,
 }
 
 // Run runs one command line, without the program's name, and returns the exit status.
@@ -39,11 +40,12 @@ func Run(ctx context.Context, args []string) int {
 
 // Command returns the whole tree of commands, for the manual and the completion scripts.
 func Command() *cobra.Command {
-	return newRootCmd(&env{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr})
+	return newRootCmd(&env{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}, nil)
 }
 
 func (e *env) run(ctx context.Context, args []string) int {
-	root := newRootCmd(e)
+	defer auth.AwaitRenewals()
+	root := newRootCmd(e, args)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -66,7 +68,8 @@ func (e *env) run(ctx context.Context, args []string) int {
 	return exitUsage
 }
 
-func newRootCmd(e *env) *cobra.Command {
+// newRootCmd builds only the command that args begin with, if there is one: the whole tree is a twentieth of a short run.
+func newRootCmd(e *env, args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "patchbay",
 		Short: "Manage MCP connectors and your agents' connections",
@@ -91,17 +94,21 @@ func newRootCmd(e *env) *cobra.Command {
 	flags.StringVar(&e.orgDir, "org", "", "use the org in `DIR` instead of the default one")
 	flags.BoolVar(&e.json, "json", false, "print JSON")
 	_ = root.MarkPersistentFlagDirname("org")
-	e.assemble(root, "")
+	if len(args) > 0 && commands[args[0]] != nil {
+		root.AddCommand(commands[args[0]](e))
+	} else {
+		for _, build := range commands {
+			root.AddCommand(build(e))
+		}
+	}
+	e.applyUsageRules(root)
 	return root
 }
 
-// assemble adds the registered commands below cmd, and gives each the shared rules for wrong usage.
-func (e *env) assemble(cmd *cobra.Command, path string) {
-	for _, build := range builders[path] {
-		cmd.AddCommand(build(e))
-	}
+// applyUsageRules gives cmd and all below it the shared rules for wrong usage.
+func (e *env) applyUsageRules(cmd *cobra.Command) {
 	for _, child := range cmd.Commands() {
-		e.assemble(child, strings.TrimSpace(path+" "+child.Name()))
+		e.applyUsageRules(child)
 	}
 	if cmd.ValidArgsFunction == nil && len(cmd.ValidArgs) == 0 && !takesPath(cmd) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions

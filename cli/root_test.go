@@ -27,6 +27,14 @@ func TestEveryCommandHasHelpAndAPlaceInIt(t *testing.T) {
 	check(root)
 }
 
+func TestEachCommandIsFiledUnderItsName(t *testing.T) {
+	for name, build := range commands {
+		if got := build(&env{}).Name(); got != name {
+			t.Errorf("%s is filed under %s", got, name)
+		}
+	}
+}
+
 func TestColumnsFitAndTheFirstGivesWayLast(t *testing.T) {
 	for room, want := range map[int][]int{200: {45, 20, 0, 60}, 80: {45, 15, 0, 16}, 60: {40, 8, 0, 8}} {
 		widths := []int{45, 20, 0, 60}

@@ -19,8 +19,6 @@ import (
 	"patchbay/ui/card"
 )
 
-func init() { register("", newRunCmd) }
-
 func newRunCmd(e *env) *cobra.Command {
 	var options run.Options
 	var verbose bool

@@ -29,8 +29,6 @@ const (
 	logPatience = time.Second
 )
 
-func init() { register("", newServeCmd) }
-
 // serveFlags are those of serve that a task does not take as they are.
 type serveFlags struct {
 	compact            bool

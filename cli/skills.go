@@ -18,8 +18,6 @@ import (
 
 const widestText = 100
 
-func init() { register("", newSkillsCmd) }
-
 func newSkillsCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{Use: "skills", Short: "Manage the instructions that roles give to a model"}
 	cmd.AddCommand(newSkillsListCmd(e), newSkillsShowCmd(e), newSkillsDiscoverCmd(e), newSkillsAddCmd(e), newSkillsRmCmd(e))

@@ -13,8 +13,6 @@ import (
 	"patchbay/theme"
 )
 
-func init() { register("", newTrustCmd) }
-
 func newTrustCmd(e *env) *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{

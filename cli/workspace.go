@@ -11,8 +11,6 @@ import (
 	"patchbay/core/workspace"
 )
 
-func init() { register("", newWorkspaceCmd) }
-
 func newWorkspaceCmd(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "workspace",
