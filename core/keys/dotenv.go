@@ -2,10 +2,10 @@ package keys
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
-
-	"patchbay/base/model"
 )
 
 // parseDotenv reads NAME=value lines. The usual library is no good for secrets: it expands
@@ -58,8 +58,11 @@ func dotenvValue(text string, next []string) (e entry, more int, err error) {
 	if rest = strings.TrimSpace(rest); rest != "" && rest[0] != '#' {
 		return e, 0, fmt.Errorf("has text after the %c that closes its value", trimmed[0])
 	}
-	if trimmed[0] == '\'' {
+	switch trimmed[0] {
+	case '\'':
 		return entry{value: value}, more, nil
+	case '`':
+		return entry{problem: "its value is in backticks, which a shell would run: " + writeItOut}, more, nil
 	}
 	return unexpanded(value), more, nil
 }
@@ -92,10 +95,17 @@ func unquote(line string, next []string) (value, rest string, more int, closed b
 	}
 }
 
-// unexpanded refuses ${NAME}, which some readers of the file expand and others keep.
+const writeItOut = "write it out, or put it in single quotes to keep it as it is"
+
+// reference matches ${…}, $(…), and a $NAME that stands as a word of its own, unlike the one in pa$WORD.
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{.+\}|\$\(.+\)|(^|[\s:/@=])\$[A-Z][A-Z0-9_]+\b`)
+})
+
+// unexpanded refuses what some readers of the file expand and others keep.
 func unexpanded(value string) entry {
-	if len(model.Placeholders(value)) > 0 {
-		return entry{problem: "its value refers to another variable: write it out, or put it in single quotes to keep it as it is"}
+	if reference().MatchString(value) {
+		return entry{problem: "its value refers to another variable or a command: " + writeItOut}
 	}
 	return entry{value: value}
 }
