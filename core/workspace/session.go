@@ -40,9 +40,12 @@ func (w *Workspaces) WithSession(ctx context.Context, use func(*masheev.Session)
 	session := masheev.NewSession(stored.API, stored.Dashboard, stored.Cookies)
 	err = use(session)
 	if renewed := session.Cookies(); len(renewed) > 0 && !maps.Equal(renewed, stored.Cookies) {
-		stored.Cookies = renewed
-		// The old cookie still works, and a failure here must not hide what use did.
-		_ = w.saveSession(context.WithoutCancel(ctx), stored)
+		stored.Cookies, ctx = renewed, context.WithoutCancel(ctx)
+		// A sign-in or sign-out that came meanwhile stands.
+		if now, _ := w.keys.Get(ctx, sessionItem); now[sessionItem] == items[sessionItem] {
+			// The old cookie still works, and a failure here must not hide what use did.
+			_ = w.saveSession(ctx, stored)
+		}
 	}
 	return err
 }
@@ -154,8 +157,12 @@ func (l *Login) finish(ctx context.Context, borrowed bool) error {
 // A session copied from a browser is not ended: the browser's OAuth connections would end with it.
 func (w *Workspaces) Logout(ctx context.Context) (string, error) {
 	notes, err := w.notebook.Read()
-	if err != nil || notes.Account == nil {
-		return "You are not signed in to Masheev.", err
+	if err != nil {
+		return "", err
+	}
+	if notes.Account == nil {
+		// A keyring keeps the session when the state folder is deleted.
+		return "You are not signed in to Masheev.", w.keys.Put(ctx, map[string]string{sessionItem: ""})
 	}
 	outcome := "Signed out. Agent keys stay valid until they expire or you revoke them."
 	if notes.Borrowed {

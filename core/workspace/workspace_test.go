@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -101,5 +102,37 @@ func TestOnlyAReadIsSentAgainAfterARateLimit(t *testing.T) {
 		if server.Close(); sent.Load() != want || (err == nil) != (want == 2) {
 			t.Errorf("%s: sent %d times, %v", id, sent.Load(), err)
 		}
+	}
+}
+
+func TestARenewedCookieUndoesNoSignInOrSignOut(t *testing.T) {
+	vaulttest.Use(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Set-Cookie", "session=renewed")
+		_, _ = io.WriteString(w, `{"user":{"id":"user_1"}}`)
+	}))
+	defer server.Close()
+	dirs, ctx := home.At(t.TempDir()), t.Context()
+	w := Open(dirs, keys.Open(dirs, nil))
+	for _, meanwhile := range []string{"", "another account's session"} {
+		err := w.saveSession(ctx, storedSession{Version: sessionVersion, API: server.URL, Dashboard: server.URL, Cookies: masheev.Cookies{"session": "first"}})
+		err = errors.Join(err, w.WithSession(ctx, func(session *masheev.Session) error {
+			_, err := session.Account(ctx)
+			return errors.Join(err, w.keys.Put(ctx, map[string]string{sessionItem: meanwhile}))
+		}))
+		if now, _ := w.keys.Get(ctx, sessionItem); err != nil || now[sessionItem] != meanwhile {
+			t.Errorf("the vault holds %q, %v; want %q", now[sessionItem], err, meanwhile)
+		}
+	}
+}
+
+func TestLogoutRemovesASessionThatOutlivedItsNotes(t *testing.T) {
+	vaulttest.Use(t)
+	dirs, ctx := home.At(t.TempDir()), t.Context()
+	w := Open(dirs, keys.Open(dirs, nil))
+	saveErr := w.saveSession(ctx, storedSession{Version: sessionVersion})
+	_, err := w.Logout(ctx)
+	if left, _ := w.keys.Get(ctx, sessionItem); saveErr != nil || err != nil || len(left) > 0 {
+		t.Errorf("the vault holds %v; %v, %v", left, saveErr, err)
 	}
 }
