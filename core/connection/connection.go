@@ -98,8 +98,12 @@ func (c *Connections) Save(ctx context.Context, issued *Issued) (string, error) 
 	}
 	known := issued.known()
 	// A replacement takes the old key's place in the vault, so that a connector made of that one goes on working.
+	// Any other key keeps clear of the names that connectors use, or it would reach their roles unasked.
 	old := issued.replaces
-	known.SavedAs = free(cmp.Or(old.SavedAs, join("_", prefix, strings.ToUpper(known.Name))), "_", c.Keys.Present)
+	used := c.keysOfConnectors()
+	known.SavedAs = free(cmp.Or(old.SavedAs, join("_", prefix, strings.ToUpper(known.Name))), "_", func(name string) bool {
+		return c.Keys.Present(name) || name != old.SavedAs && slices.Contains(used, name)
+	})
 	if known.SavedAs == old.SavedAs {
 		known.Connector = old.Connector
 	}
@@ -112,6 +116,16 @@ func (c *Connections) Save(ctx context.Context, issued *Issued) (string, error) 
 	}
 	issued.Connection.SavedAs = known.SavedAs
 	return known.SavedAs, nil
+}
+
+// keysOfConnectors is empty for an org that does not load, which must not cost the person a new key.
+func (c *Connections) keysOfConnectors() (names []string) {
+	if snapshot, err := c.org.Load(); err == nil {
+		for _, connector := range snapshot.Connectors {
+			names = append(names, connector.Server.Keys()...)
+		}
+	}
+	return names
 }
 
 // join makes one name out of the ASCII letters and digits of the parts.

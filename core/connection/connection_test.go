@@ -294,3 +294,19 @@ func TestAMasheevGrantHoldsWhatWasAskedAndTheNineReads(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAReplacementInTheSameWorkspaceRevivesAConnector(t *testing.T) {
+	r := newRig(t)
+	old := model.Connection{Name: "setup", Kind: model.AgentKey, Workspace: "org_1", SavedAs: "MASHEEV_TOKEN_SETUP", Connector: "masheev-setup"}
+	// As revoking leaves it: the connector is there, and its key is not.
+	must(r.org.Add(t.Context(), org.AddRequest{Connector: connectorOf(grants.Known{Connection: old, API: "https://masheev.test"})}))
+	save := func(workspace string, replaces model.Connection) string {
+		offer := Offer{Workspace: model.Workspace{ID: workspace}, Reads: setupReads()}
+		review := must(offer.Review(Request{Name: "setup", Days: 1, Replaces: replaces}))
+		return must(r.Save(t.Context(), &Issued{IssuedKey: model.IssuedKey{Key: "key"}, Workspace: review.Workspace, Connection: review.Connection, replaces: review.replaces}))
+	}
+	got := []string{save("org_1", model.Connection{}), save("org_2", old), save(model.LocalWorkspace, old), save("org_1", old)}
+	if diff := cmp.Diff([]string{"MASHEEV_TOKEN_SETUP_2", "MASHEEV_TOKEN_SETUP_3", "PATCHBAY_AGENT_KEY_SETUP", old.SavedAs}, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/client/masheev"
+	"patchbay/core/workspace"
 	"patchbay/store/grants"
 )
 
@@ -81,7 +82,13 @@ func (c *Connections) issueOnMasheev(ctx context.Context, review Review, issued 
 		if model.Is(err, model.AnswerLost) {
 			return findOrphans(ctx, session, review, before, err)
 		}
-		return explainRefusal(err, review, overview.KeyPage(review.Workspace))
+		if err != nil {
+			return explainRefusal(err, review, overview.KeyPage(review.Workspace))
+		}
+		if err := checkTypedReads(ctx, workspace.WithKey(overview.API, issued.Key), review.typedReads); err != nil {
+			return withdraw(ctx, session, review, issued.ID, err)
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -93,6 +100,37 @@ func (c *Connections) issueOnMasheev(ctx context.Context, review Review, issued 
 	// The note only adds detail to lists. The key exists now, and must reach the person.
 	_ = c.remember(context.WithoutCancel(ctx), issued.known())
 	return nil
+}
+
+// checkTypedReads refuses a key that can write through what was reviewed as a read.
+// Masheev takes one list for both, so only the key's own catalog can tell.
+func checkTypedReads(ctx context.Context, key workspace.Operations, reads []string) error {
+	if len(reads) == 0 {
+		return nil
+	}
+	catalog, err := key.Catalog(ctx)
+	if err != nil {
+		return model.Errorf(model.AsError(err).Code, "the added reads could not be checked: %s", err).WithFix("try again")
+	}
+	for _, operation := range catalog.Operations {
+		if !operation.Read() && slices.Contains(reads, operation.ID) {
+			return model.Errorf(model.BadRequest, "%s is a write, not a read", operation.ID).WithFix("leave it out, or add it as a write")
+		}
+	}
+	return nil
+}
+
+// withdraw revokes a key that nobody has seen yet.
+func withdraw(ctx context.Context, session *masheev.Session, review Review, id string, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookTimeout)
+	defer cancel()
+	why := model.AsError(cause)
+	if err := session.DeleteKey(ctx, id); err != nil {
+		why.Message += "; nobody has the new key, but it is still listed"
+		return why.WithFix("revoke it: patchbay connections revoke %s --workspace %s", id, review.Workspace.Slug)
+	}
+	why.Message += ", so the new key was revoked unseen"
+	return why
 }
 
 func findOrphans(ctx context.Context, session *masheev.Session, review Review, before []masheev.Key, cause error) error {
@@ -122,12 +160,11 @@ func findOrphans(ctx context.Context, session *masheev.Session, review Review, b
 }
 
 func explainRefusal(err error, review Review, keyPage string) error {
-	if err == nil {
-		return nil
-	}
 	switch refusal := model.AsError(err); {
 	case refusal.Code == model.BadRequest && len(review.Further) > 0:
 		return refusal.WithFix("check the ids; Masheev may keep writes beyond its six setup writes to OAuth consent, which lists them all: patchbay connections link")
+	case refusal.Code == model.BadRequest && len(review.typedReads) > 0:
+		return refusal.WithFix("check the ids of the reads that you added")
 	case refusal.Code == model.BadRequest, refusal.Code == model.Forbidden:
 		return refusal.WithFix("issuing takes your own verified account, owner or admin membership, a workspace that is not a demo, and a trusted origin "+
 			"(workspace login --dashboard); or make the key at %s and use `patchbay connections import`", keyPage)

@@ -47,7 +47,9 @@ type Review struct {
 	// Further are the writes beyond Masheev's six, which its server may refuse to put on a key.
 	Further []string
 
-	replaces model.Connection
+	// typedReads are reads on the person's word alone.
+	typedReads []string
+	replaces   model.Connection
 }
 
 // CheckName refuses a name that a connection cannot have. Its length is counted as Masheev's server counts it.
@@ -80,10 +82,14 @@ func (o Offer) Review(request Request) (Review, error) {
 	if !slices.Contains(Lifetimes(), request.Days) {
 		return Review{}, model.Errorf(model.BadRequest, "a key lasts 1, 7 or 30 days, not %d", request.Days)
 	}
-	review := Review{Workspace: o.Workspace, Days: request.Days, replaces: request.Replaces, Connection: model.Connection{
+	review := Review{Workspace: o.Workspace, Days: request.Days, Connection: model.Connection{
 		Name: strings.TrimSpace(request.Name), Kind: model.AgentKey, Workspace: o.Workspace.ID, Role: o.Role,
 		Mode: model.ReadMode, Writes: unique(request.Writes),
 	}}
+	// A key of another workspace replaces nothing: it would inherit the old key's connector, and so its roles.
+	if old := request.Replaces.Workspace; old == o.Workspace.ID || old == "" && !o.Workspace.Local() {
+		review.replaces = request.Replaces
+	}
 	grant := &review.Connection
 	if err := o.check(grant.Writes, request.Reads); err != nil {
 		return Review{}, err
@@ -96,6 +102,7 @@ func (o Offer) Review(request Request) (Review, error) {
 	}
 	if !o.Workspace.Local() {
 		review.Further = slices.DeleteFunc(slices.Clone(grant.Writes), set(IDs(o.Setup)))
+		review.typedReads = slices.DeleteFunc(unique(request.Reads), set(IDs(slices.Concat(o.Reads, o.OtherReads))))
 	} else if len(grant.Reads)+len(grant.Writes) == 0 {
 		return Review{}, model.Errorf(model.BadRequest, "the role %s offers no read, so this key would open nothing", o.Role).
 			WithFix("select a write, or give the role a connector that has reads")

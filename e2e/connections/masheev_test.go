@@ -188,6 +188,11 @@ func TestWhatCanGoWrong(t *testing.T) {
 		p.fails(words("connections create x --workspace initech --consent"), "own or administer", "connections import")
 		p.fails(words("connections create x --workspace demo --consent"), "demo workspace")
 		p.fails(words("connections create x --workspace acme --write billing.topup --consent"), "not an eligible procedure", "connections link")
+		p.fails(words("connections create x --workspace acme --write knowledge.create --read contacts.lst --consent"), "check the ids of the reads")
+		disguised := p.run("", words("connections create x --workspace acme --write knowledge.create --read contacts.update --consent")...)
+		if failed(t, disguised, "contacts.update is a write", "revoked unseen"); disguised.Stdout != "" || len(p.list("acme")) > 0 {
+			t.Errorf("a write was granted as a read: %+v", disguised)
+		}
 		p.fails(words("connections create x --workspace acme"), "--consent")
 		p.fails(words("connections list --workspace nowhere"), "choose one of local, acme")
 		p.login("unverified@example.test")
