@@ -173,7 +173,7 @@ func newSkillsAddCmd(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return e.reportSkills(o, args[0], result)
+			return e.reportSkills(args[0], result)
 		},
 	}
 	cmd.Flags().StringVar(&flags.dir, "path", "", "take only this `FOLDER` of the source")
@@ -208,7 +208,7 @@ func (f skillsAddFlags) request(e *env, source string) (model.SkillRequest, erro
 	return request, err
 }
 
-func (e *env) reportSkills(o *org.Org, source string, result model.AddedSkills) error {
+func (e *env) reportSkills(source string, result model.AddedSkills) error {
 	found := len(result.Added) > 0
 	for _, skipped := range result.Skipped {
 		found = found || skipped.Reason != model.SkipNotFound
