@@ -5,23 +5,11 @@ package app_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"patchbay/e2e/harness"
 )
-
-// until polls far more often than the harness does, so that the wait adds little to the time.
-func until(b *testing.B, term *harness.Terminal, text string) {
-	deadline := time.Now().Add(30 * time.Second)
-	for ; time.Now().Before(deadline); time.Sleep(500 * time.Microsecond) {
-		if strings.Contains(term.Screen(), text) {
-			return
-		}
-	}
-	b.Fatalf("no %q on:\n%s", text, term.Screen())
-}
 
 func report(b *testing.B, times []time.Duration) {
 	slices.Sort(times)
@@ -43,7 +31,7 @@ func BenchmarkFirstFrame(b *testing.B) {
 	for b.Loop() {
 		began := time.Now()
 		term := h.Terminal(80, 24)
-		until(b, term, "200 connectors")
+		term.WaitClosely("200 connectors")
 		times = append(times, time.Since(began))
 		term.Press("q")
 		term.Wait()
@@ -68,7 +56,7 @@ func BenchmarkFilter(b *testing.B) {
 			time.Sleep(50 * time.Millisecond) // as between a quick typist's keys
 			began := time.Now()
 			term.Press(press.key)
-			until(b, term, press.shows)
+			term.WaitClosely(press.shows)
 			times = append(times, time.Since(began))
 		}
 	}

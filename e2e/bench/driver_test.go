@@ -32,7 +32,7 @@ type session struct {
 
 func start(b *testing.B, cmd *exec.Cmd) *session {
 	b.Helper()
-	s := &session{b: b, cmd: cmd, out: bufio.NewReaderSize(nil, 4<<20)}
+	s := &session{b: b, cmd: cmd, out: bufio.NewReaderSize(nil, 8<<20)}
 	in, err := cmd.StdinPipe()
 	s.must(err)
 	out, err := cmd.StdoutPipe()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/vt"
@@ -140,6 +141,16 @@ func (term *Terminal) WaitFor(texts ...string) string {
 	return term.WaitUntil(fmt.Sprintf("%q", texts), func(screen string) bool {
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(screen, text) })
 	})
+}
+
+// WaitClosely is WaitFor for a benchmark: it looks so often that the wait adds little to the time.
+func (term *Terminal) WaitClosely(text string) {
+	term.t.Helper()
+	for deadline := time.Now().Add(Patience / 4); !strings.Contains(term.Screen(), text); time.Sleep(500 * time.Microsecond) {
+		if time.Now().After(deadline) {
+			term.t.Fatalf("gave up waiting for %q on this screen:\n%s", text, term.Screen())
+		}
+	}
 }
 
 // WaitGone waits until the screen no longer shows text.
