@@ -106,6 +106,9 @@ func Words(a model.Activity) string {
 
 // Matches reports whether every word of query occurs in the entry, in any letter case.
 func Matches(a model.Activity, query string) bool {
+	if query == "" {
+		return true
+	}
 	text := strings.ToLower(Words(a))
 	for word := range strings.FieldsSeq(strings.ToLower(query)) {
 		if !strings.Contains(text, word) {

@@ -256,3 +256,12 @@ func BenchmarkRecord(b *testing.B) {
 		b.Log(err)
 	}
 }
+
+func BenchmarkParse(b *testing.B) {
+	line := appendEntry(nil, &model.Activity{Time: time.Now(), Client: "codex", Role: "qa", Connector: "docs", Tool: "search", Args: []string{"query"}, Outcome: model.OutcomeOK})
+	for b.Loop() {
+		if _, ok := parseEntry(line); !ok {
+			b.Fatal("not parsed")
+		}
+	}
+}

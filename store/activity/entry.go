@@ -1,12 +1,12 @@
 package activity
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"patchbay/base/model"
 )
@@ -62,11 +62,46 @@ func appendName(line []byte, name string) []byte {
 	return line
 }
 
-func parseEntry(line []byte) (model.Activity, bool) {
-	var entry struct {
-		Version int `json:"v"`
-		model.Activity
+// parseEntry is the reverse of appendEntry. With encoding/json it was most of the time that a full log takes to show.
+func parseEntry(line []byte) (a model.Activity, ok bool) {
+	if !gjson.ValidBytes(line) {
+		return a, false
 	}
-	err := json.Unmarshal(line, &entry)
-	return entry.Activity, err == nil && entry.Version == formatVersion
+	for name, value := range gjson.ParseBytes(line).ForEach {
+		switch name.Str {
+		case "v":
+			ok = value.Int() == formatVersion
+		case "id":
+			a.ID = value.Uint()
+		case "time":
+			a.Time = value.Time()
+		case "client":
+			a.Client = value.Str
+		case "role":
+			a.Role = value.Str
+		case "connection":
+			a.Connection = value.Str
+		case "connector":
+			a.Connector = value.Str
+		case "tool":
+			a.Tool = value.Str
+		case "args":
+			for _, arg := range value.ForEach {
+				a.Args = append(a.Args, arg.Str)
+			}
+		case "input_bytes":
+			a.InputBytes = int(value.Int())
+		case "result_bytes":
+			a.ResultBytes = int(value.Int())
+		case "duration_ns":
+			a.Took = time.Duration(value.Int())
+		case "outcome":
+			a.Outcome = model.Outcome(value.Str)
+		case "code":
+			a.Code = model.Code(value.Str)
+		case "ref":
+			a.Ref = value.Str
+		}
+	}
+	return a, ok
 }

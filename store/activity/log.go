@@ -174,6 +174,7 @@ func (r *Reader) Next(limit int) ([]model.Activity, error) {
 			return nil, fmt.Errorf("cannot read the activity log: %w", err)
 		}
 		read[s.path] = r.read[s.path] + int64(len(lines))
+		entries = slices.Grow(entries, min(bytes.Count(lines, []byte{'\n'}), limit-len(entries)))
 		for len(lines) > 0 && len(entries) < limit {
 			start := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
 			if entry, ok := parseEntry(lines[start:]); ok {
