@@ -19,6 +19,10 @@ import (
 const (
 	lockWait = 60 * time.Second
 	maxLinks = 40
+	// tempMark is in the name of each file that is on its way to replacing another.
+	tempMark = ".patchbay-"
+	// tempLife is far longer than any write takes.
+	tempLife = time.Minute
 )
 
 // Read returns a file's bytes, or model.TooLarge past limit. A missing file is fs.ErrNotExist.
@@ -66,7 +70,10 @@ func replace(path string, data []byte, mode fs.FileMode, durable bool, unchanged
 	if err := os.MkdirAll(dir, mode|0o700|(mode&0o044)>>2); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if durable {
+		sweep(dir)
+	}
+	temp, err := os.CreateTemp(dir, "."+filepath.Base(path)+tempMark+"*.tmp")
 	if err != nil {
 		return err
 	}
@@ -85,6 +92,19 @@ func replace(path string, data []byte, mode fs.FileMode, durable bool, unchanged
 		_ = os.Remove(temp.Name())
 	}
 	return err
+}
+
+// sweep removes the temporary files of writers that were killed. In an org they would end up in git.
+func sweep(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if left, _ := filepath.Match(".*"+tempMark+"*.tmp", entry.Name()); !left {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > tempLife {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // target follows symlinks, also one whose target does not exist yet.

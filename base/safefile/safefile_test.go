@@ -6,7 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"patchbay/base/model"
 )
@@ -41,5 +43,21 @@ func TestARefusedWriteLeavesNothingBehind(t *testing.T) {
 	data, _ := os.ReadFile(file)
 	if entries, _ := os.ReadDir(filepath.Dir(file)); !errors.Is(err, ErrChanged) || string(data) != "theirs" || len(entries) != 1 {
 		t.Errorf("got %v, %q, %v", err, data, entries)
+	}
+}
+
+func TestAWriteRemovesOnlyWhatAKilledOneLeft(t *testing.T) {
+	dir, past := t.TempDir(), time.Now().Add(-time.Hour)
+	var ours string
+	must(t, WriteIf(filepath.Join(dir, "a"), nil, 0o600, func() bool {
+		entries, _ := os.ReadDir(dir)
+		ours = filepath.Join(dir, entries[0].Name())
+		return true
+	}))
+	live, theirs := filepath.Join(dir, ".b"+tempMark+"1.tmp"), filepath.Join(dir, ".c.1.tmp")
+	must(t, os.WriteFile(ours, nil, 0o600), os.WriteFile(live, nil, 0o600), os.WriteFile(theirs, nil, 0o600),
+		os.Chtimes(ours, past, past), os.Chtimes(theirs, past, past), Write(filepath.Join(dir, "d"), nil, 0o600))
+	if left, _ := filepath.Glob(filepath.Join(dir, ".*")); !slices.Equal(left, []string{live, theirs}) {
+		t.Errorf("left %v", left)
 	}
 }
