@@ -1,6 +1,7 @@
 package org
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -48,7 +49,7 @@ func loginWithin(text string) (start, end int) {
 }
 
 // capabilityWithin finds the random part of an address that is itself the credential, as Zapier's and webhooks' are.
-// On a code host such a part is a commit.
+// On a code host such a part is a commit, and after a word such as tenants it is an id.
 func capabilityWithin(text string) (start, end int) {
 	if !strings.Contains(text, "://") {
 		return 0, 0
@@ -59,14 +60,21 @@ func capabilityWithin(text string) (start, end int) {
 			continue
 		}
 		start = at[4]
+		before := host
 		for segment := range strings.SplitSeq(path, "/") {
-			if looksRandom(segment) || host == "hooks.slack.com" && len(segment) >= shortestToken && !refersToKey(segment) {
+			if looksRandom(segment) && !isOwnerID(before, segment) || host == "hooks.slack.com" && len(segment) >= shortestToken && !refersToKey(segment) {
 				return start, start + len(segment)
 			}
-			start += len(segment) + 1
+			start, before = start+len(segment)+1, cmp.Or(segment, before)
 		}
 	}
 	return 0, 0
+}
+
+// isOwnerID reports whether a part of an address is a UUID or hex id of what the part before it names.
+func isOwnerID(before, segment string) bool {
+	owners := []string{"tenant", "organization", "org", "account", "subscription", "workspace", "project", "team", "environment", "login.microsoftonline.com"}
+	return slices.Contains(owners, strings.TrimSuffix(strings.ToLower(before), "s")) && strings.Trim(segment, "0123456789abcdefABCDEF-") == ""
 }
 
 // looksRandom goes by how often letters and digits alternate, which words and version numbers seldom do.
