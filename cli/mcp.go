@@ -2,12 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
+	"patchbay/core/discover"
 )
 
 func newMCPCmd(e *env) *cobra.Command {
@@ -30,10 +33,14 @@ func newMCPListCmd(e *env) *cobra.Command {
 		Aliases: []string{"ls"},
 		Short:   "List the connectors, with their roles, tools and keys",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			var newer map[string]string
 			rows, err := fetch(cmd.Context(), e, "/mcp", func() ([]model.ConnectorRow, error) {
 				o, s, err := e.loadOrg(cmd.Context())
 				if err != nil {
 					return nil, err
+				}
+				if !e.json {
+					newer = discover.Newer(o.Home, s.Connectors)
 				}
 				return o.Rows(s), nil
 			})
@@ -41,10 +48,14 @@ func newMCPListCmd(e *env) *cobra.Command {
 				return err
 			}
 			if e.json || !isTerminal(e.stdout) || len(rows) == 0 {
-				return printList(e, rows, "No connectors yet. Find one with `patchbay registry list`.", connectorCells)
+				err = printList(e, rows, "No connectors yet. Find one with `patchbay registry list`.", connectorCells)
+			} else {
+				e.printConnectorTable(rows)
 			}
-			e.printConnectorTable(rows)
-			return nil
+			for _, id := range slices.Sorted(maps.Keys(newer)) {
+				e.note("%s has a newer version, %s: patchbay registry update %[1]s", id, newer[id])
+			}
+			return err
 		},
 	})
 }

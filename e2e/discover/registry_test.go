@@ -75,6 +75,7 @@ func TestAddFromTheRegistry(t *testing.T) {
 	server.Publish(registrytest.NPM("com.acme/jot", "1.1.0", needsKey))
 	h.OK("registry", "sync")
 	expect(t, h.Run("registry", "update"), 0, "newer: 1.1.0")
+	expect(t, h.Run("mcp", "list"), 0, "jot has a newer version, 1.1.0: patchbay registry update jot")
 	term := h.Terminal(120, 30)
 	term.WaitFor("jot")
 	term.Press("/")
