@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"patchbay/base/model"
+	"patchbay/base/web"
 	"patchbay/core/org"
 	"patchbay/core/remote"
 )
@@ -28,6 +31,13 @@ func fetch[T any](ctx context.Context, e *env, path string, local func() (T, err
 }
 
 func (e *env) dialDaemon(ctx context.Context) (*remote.Daemon, error) {
+	if _, err := web.Parse(e.daemonURL); err != nil {
+		return nil, model.Errorf(model.Usage, "--daemon takes an http:// or https:// URL").WithFix("give the one that `patchbay daemon --listen` prints")
+	}
+	// The daemon's system may differ from this one, so a drive's colon counts anywhere.
+	if e.orgDir != "" && !strings.ContainsAny(e.orgDir[:1], `/\~`) && !strings.Contains(e.orgDir, ":") {
+		return nil, model.Errorf(model.Usage, "with --daemon, --org is an absolute path on the daemon's machine").WithFix("leave it out for the daemon's own org")
+	}
 	options := e.orgOptions(ctx)
 	options.Dir = "" // --org names a folder on the daemon's machine
 	o, err := org.Open(ctx, options)

@@ -203,4 +203,10 @@ func TestCommandsAskARemoteDaemon(t *testing.T) {
 	if got := laptop.Run("mcp", "test", "notes", "--daemon", r.url, "--org", laptop.Org); got.Code != 1 || !strings.Contains(got.Stderr, "only the daemon's own org") {
 		t.Errorf("in another org: %+v", got)
 	}
+	if got := laptop.Run("mcp", "list", "--daemon", r.url, "--org", "."); got.Code != 2 || !strings.Contains(got.Stderr, "--org is an absolute path") {
+		t.Errorf("with a relative org: %+v", got)
+	}
+	if got := laptop.Run("mcp", "list", "--daemon", strings.TrimPrefix(r.url, "http://")); got.Code != 2 || !strings.Contains(got.Stderr, "--daemon takes") {
+		t.Errorf("with no scheme: %+v", got)
+	}
 }
