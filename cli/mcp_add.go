@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
-	"patchbay/base/web"
 	"patchbay/core/org"
 )
 
@@ -163,8 +162,7 @@ func (e *env) adviseOn(row model.ConnectorRow) {
 	if len(row.Roles) == 0 {
 		e.note("No agent gets it until a role lists it: patchbay roles set %s --add-mcp %s", model.DefaultRole, row.ID)
 	}
-	sendsCredentials := row.Transport == model.HTTP && (len(row.Keys) > 0 || len(row.Server.BearerCommand) > 0)
-	if err := web.RequireSecure(row.Server.URL); sendsCredentials && err != nil {
+	if err := org.CheckSecure(row.Server); err != nil {
 		e.note("warning: it will not connect: %s", model.Explain(err))
 	}
 }

@@ -51,12 +51,21 @@ func (e *exam) connections(context.Context) string {
 		e.add(Fault, "connections", err)
 	}
 	for _, c := range ending {
-		renew := "create"
-		if c.Kind == model.OAuthLink {
-			renew = "link"
-		}
-		e.add(Warning, c.Name, model.Errorf(model.TimedOut, "it is about to expire: %s", c.TimeLeft(time.Now())).
-			WithFix("give its agent a new one with `patchbay connections %s`, then revoke this one", renew))
+		e.add(Warning, c.Name, model.Errorf(model.TimedOut, "it is about to expire: %s", c.TimeLeft(time.Now())).WithFix("%s", renewal(c)))
 	}
 	return plain.Count(len(ending), "connection") + " ending within 3 days"
+}
+
+func renewal(c model.Connection) string {
+	if c.Kind == model.OAuthLink {
+		return "link again with `patchbay connections link`, then revoke this one"
+	}
+	command := "patchbay connections replace " + c.ID
+	if c.Workspace != "" {
+		command += " --workspace " + c.Workspace
+	}
+	if len(c.Writes) > 0 {
+		return "give its agent a new key, with a --write for each write that it needs: " + command
+	}
+	return "give its agent a new key: " + command
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,10 +22,21 @@ func (e *exam) files(context.Context) string {
 		e.addProblem(Fault, problem)
 	}
 	for _, c := range s.Connectors {
-		if err := org.Check(c); model.Is(err, model.SecretInHeader) {
-			refusal := model.AsError(err)
+		if secrets := org.FindSecrets(c); len(secrets) > 0 {
+			refusal := model.AsError(secrets[0].Refusal())
 			finding := e.addProblem(Fault, &model.Problem{Path: s.Path(c.ID), Message: refusal.Message, Fix: refusal.Fix + "; replace the secret if the file was ever shared"})
 			finding.Code, finding.Connector = refusal.Code, c.ID
+		} else if err := org.Check(c); err != nil {
+			e.addAt(Warning, s.Path(c.ID), err)
+		}
+		if err := org.CheckSecure(c.Server); err != nil {
+			e.addAt(Fault, s.Path(c.ID), err)
+		}
+	}
+	for _, role := range s.Roles {
+		role.Skills = nil // those that are gone are among the problems above
+		if _, err := skills.Prompt(e.org.Dir, role); err != nil {
+			e.addAt(Fault, s.RolePath(role.ID), err)
 		}
 	}
 	all, err := skills.List(e.org)
@@ -41,6 +53,12 @@ func (e *exam) files(context.Context) string {
 		e.add(Fault, home.Short(e.org.Dir), model.Errorf(model.NotFound, "this folder holds no org").WithFix("name the folder that holds catalog/ and roles/"))
 	}
 	return fmt.Sprintf("%s, %s, %s in %s", plain.Count(len(s.Connectors), "connector"), plain.Count(len(s.Roles), "role"), plain.Count(len(all), "skill"), home.Short(e.org.Dir))
+}
+
+// addAt records err as a finding in the file at path.
+func (e *exam) addAt(level Level, path string, err error) {
+	failure := model.AsError(err)
+	e.addProblem(level, &model.Problem{Path: path, Message: failure.Message, Fix: cmp.Or(failure.Fix, "correct the file")})
 }
 
 func (e *exam) addProblem(level Level, problem *model.Problem) *Finding {

@@ -54,6 +54,14 @@ func Check(c model.Connector) error {
 	return nil
 }
 
+// CheckSecure says why a server will not be reached: its credentials would travel unencrypted.
+func CheckSecure(s model.Server) error {
+	if s.Transport != model.HTTP || len(model.Server{URL: s.URL, Headers: s.Headers}.Keys())+len(s.BearerCommand) == 0 {
+		return nil
+	}
+	return web.RequireSecure(s.URL)
+}
+
 func invalid(format string, args ...any) *model.Error {
 	return model.Errorf(model.BadRequest, format, args...)
 }

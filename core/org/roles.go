@@ -71,7 +71,12 @@ func (tx *transaction) changeRole(file *files.File, role *model.Role, change Rol
 			continue
 		}
 		ids := distinct(lacking(slices.Concat(*cmp.Or(list.next, list.pick(role)), list.add), list.drop))
-		for _, id := range ids {
+		// Adding or dropping one says nothing of the others, so those that are gone can be dropped one at a time.
+		named := ids
+		if list.next == nil {
+			named = common(ids, distinct(list.add))
+		}
+		for _, id := range named {
 			// A broken file does not stop the role from keeping what it had.
 			if err := list.check(id); err != nil && (!model.Is(err, model.Conflict) || !slices.Contains(*list.pick(role), id)) {
 				return badReference(err)

@@ -139,21 +139,21 @@ func (s *Snapshot) index(file *files.File) {
 
 func (o *Org) reportDangling(s *Snapshot, role model.Role) {
 	file := s.byID[fileID{files.RoleFile, role.ID}]
-	report := func(line int, err error) {
+	report := func(line int, flag, id string, err error) {
 		// A broken file has its own report.
 		if err != nil && !model.Is(err, model.Conflict) {
-			s.Problems = append(s.Problems, &model.Problem{
-				Path: file.Path, Line: line,
-				Message: fmt.Sprintf("role %s: %v", role.ID, err),
-				Fix:     fmt.Sprintf("take it off the list, here or with `patchbay roles set %s`", role.ID),
-			})
+			fix := "take it off the list"
+			if model.CheckID(id) == nil { // anything else is unfit to paste into a shell
+				fix += fmt.Sprintf(": patchbay roles set %s %s %s", role.ID, flag, id)
+			}
+			s.Problems = append(s.Problems, &model.Problem{Path: file.Path, Line: line, Message: fmt.Sprintf("role %s: %v", role.ID, err), Fix: fix})
 		}
 	}
 	for _, id := range role.MCP {
-		report(file.MCPLine, s.checkListable(id))
+		report(file.MCPLine, "--drop-mcp", id, s.checkListable(id))
 	}
 	for _, id := range role.Skills {
-		report(file.SkillsLine, o.checkSkill(id))
+		report(file.SkillsLine, "--drop-skills", id, o.checkSkill(id))
 	}
 }
 
@@ -271,6 +271,14 @@ func (s *Snapshot) rolesListing(list roleList, id string) []string {
 // Path is the file that holds a catalog entry, or "".
 func (s *Snapshot) Path(connector string) string {
 	if file := s.holder(files.CatalogFile, connector); file != nil {
+		return file.Path
+	}
+	return ""
+}
+
+// RolePath is the file that holds a role, or empty.
+func (s *Snapshot) RolePath(role string) string {
+	if file := s.holder(files.RoleFile, role); file != nil {
 		return file.Path
 	}
 	return ""

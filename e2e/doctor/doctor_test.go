@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,42 @@ func TestASharedOrgIsCheckedWithNoKeysAndNoTrust(t *testing.T) {
 	h.Write("team/catalog/docs.yaml", "id: docs\ntype: mcp\ndescription: d\nserver: {transport: stdio, command: sh, env_keys: [DOCS_TOKEN]}\n")
 	wantFindings(t, h, nil, "--org-only")
 	wantFindings(t, h, []string{"fault trust docs", "fault keys DOCS_TOKEN"})
+}
+
+func TestWhatLoadsButCannotWorkIsFound(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("init")
+	entry := func(id, url, token string) {
+		h.Write(filepath.Join(h.Org, "catalog", id+".yaml"),
+			fmt.Sprintf("id: %s\ntype: mcp\ndescription: d\nserver: {transport: http, url: %q, headers: {Authorization: %q}}\n", id, url, "Bearer "+token))
+	}
+	entry("braces", "https://docs.example/mcp", "$DOCS_TOKEN")
+	entry("plain", "http://docs.example/mcp", "${DOCS_TOKEN}")
+	entry("sound", "https://docs.example/mcp", "${DOCS_TOKEN}")
+	h.Write(filepath.Join(h.Org, "roles/qa.yaml"), "role: qa\nsystem_prompt: prompts/gone.md\n")
+	wantFindings(t, h, []string{"warning org catalog/braces.yaml", "fault org catalog/plain.yaml", "fault org roles/qa.yaml"}, "--org-only")
+
+	h.Write(filepath.Join(h.Org, "roles/qa.yaml"), "role: qa\nmcp: ['a; b']\n")
+	if out := h.Run("doctor", "--org-only").Stdout; !strings.Contains(out, "take it off the list\n") {
+		t.Errorf("a command is offered for what is no id:\n%s", out)
+	}
+}
+
+func TestTheCommandsOfTheFixesWork(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("connections", "create", "bot", "--expires", "1d", "--consent")
+	h.Write(filepath.Join(h.Org, "roles/qa.yaml"), "role: qa\nmcp: [gone, notes, lost]\nskills: [nowhere]\n")
+	commands := regexp.MustCompile(`: patchbay (.+)`).FindAllStringSubmatch(h.Run("doctor").Stdout, -1)
+	if len(commands) != 4 {
+		t.Fatalf("got %q", commands)
+	}
+	for _, command := range commands[:3] {
+		h.OK(strings.Fields(command[1])...)
+	}
+	h.OK(append(strings.Fields(commands[3][1]), "--consent", "--expires", "7d")...)
+	wantFindings(t, h, nil)
 }
 
 func TestTheWrongFolderDoesNotPass(t *testing.T) {
