@@ -53,7 +53,7 @@ func (c *Client) Snippet(name string, entry Entry) (string, error) {
 func (c *Client) Render(entry Entry, replaces json.RawMessage) (json.RawMessage, error) {
 	texts := slices.Concat([]string{entry.Command, entry.URL}, entry.Args, slices.Collect(maps.Values(entry.Env)))
 	for _, text := range texts {
-		if c.references.replace(text, ThisMachine().OS, func(string) {}, func(reference) string { return "" }) != text {
+		if c.references.within(text) {
 			return nil, model.Errorf(model.BadRequest, "%s would read part of %q as a variable", c.Name, text).WithFix("use a path or name without it")
 		}
 	}

@@ -25,6 +25,7 @@ const (
 	restricts effect = iota // denies, asks or watches
 	allows                  // without asking
 	turnsOff
+	restrictsTool // by the tool's bare name, on any server
 )
 
 // guard says where a client keeps rules that name servers. Behind the gateway a server has another
@@ -58,6 +59,16 @@ func (s *Setup) Obstacle(project, server string) string {
 			return "the gateway is turned off, as " + where
 		case r.effect == allows && r.names(GatewayName) && !s.allows(r.project, server):
 			return "behind the gateway it would run without asking, by " + where
+		}
+	}
+	return ""
+}
+
+// ToolObstacle is Obstacle for the rules that name only a tool, which are of use once a server has listed its tools.
+func (s *Setup) ToolObstacle(project string, tools []string) string {
+	for _, r := range s.rules {
+		if r.effect == restrictsTool && (project == "" || r.project == "" || r.project == project) && slices.ContainsFunc(tools, r.names) {
+			return "behind the gateway it would escape " + r.text + " in " + home.Short(r.file)
 		}
 	}
 	return ""
@@ -173,8 +184,11 @@ func (g guard) texts(value gjson.Result) (texts []string) {
 // names reports whether a rule is about a server: one that allows, about all of its tools, and any other about some.
 // Clients spell a name in rules in their own ways, so letter case and the kind of separator do not count.
 func (g guard) names(rule, server string) bool {
-	if g.effect == turnsOff {
+	switch g.effect {
+	case turnsOff:
 		return isIDOf(strings.ToLower(rule), strings.ToLower(server))
+	case restrictsTool:
+		return rule == server
 	}
 	name := strings.ToLower(underscored(server)) + "_"
 	for choice := range strings.SplitSeq(rule, "|") {

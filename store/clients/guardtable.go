@@ -1,7 +1,12 @@
 package clients
 
+const hookMatchers = "hooks.@values.#.#.matcher"
+
 func claudeGuards() []guard {
-	guards := []guard{{user: claudeFolder("agents/*.md"), project: ".claude/agents/*.md", rules: "@this", prefix: "mcp__"}}
+	var guards []guard
+	for _, agents := range []string{"agents/*.md", "agents/*/*.md"} {
+		guards = append(guards, guard{user: claudeFolder(agents), project: ".claude/" + agents, rules: "@this", prefix: "mcp__"})
+	}
 	for _, files := range [][2]string{
 		{claudeFolder("settings.json"), ".claude/settings.json"},
 		{claudeFolder("settings.local.json"), ".claude/settings.local.json"},
@@ -10,7 +15,7 @@ func claudeGuards() []guard {
 	} {
 		user, project := files[0], files[1]
 		guards = append(guards,
-			guard{user: user, project: project, rules: "[permissions.deny,permissions.ask,hooks.PreToolUse.#.matcher,hooks.PermissionRequest.#.matcher]", prefix: "mcp__"},
+			guard{user: user, project: project, rules: "[permissions.deny,permissions.ask," + hookMatchers + "]", prefix: "mcp__"},
 			guard{user: user, project: project, rules: "[deniedMcpServers.#.serverName,disabledMcpjsonServers]", only: "allowedMcpServers.#.serverName"},
 			guard{user: user, project: project, rules: "permissions.allow", prefix: "mcp__", effect: allows})
 	}
@@ -21,6 +26,17 @@ func claudeDesktopGuards() []guard {
 	return []guard{
 		{user: "$APP/Claude/mcp-user-tool-toggles.json", rules: "owners.@values", prefix: "local:"},
 		{user: "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/mcp-user-tool-toggles.json", rules: "owners.@values", prefix: "local:"},
+	}
+}
+
+// codexGuards also look at profiles and subagents, whose entries adjust the user's and break without them.
+func codexGuards() []guard {
+	return []guard{
+		{rules: "profiles.@values.#.mcp_servers.@keys"},
+		{user: codexFolder("*.config.toml"), rules: "mcp_servers.@keys"},
+		{user: codexFolder("agents/*.toml"), project: ".codex/agents/*.toml", rules: "mcp_servers.@keys"},
+		{rules: hookMatchers, prefix: "mcp__"},
+		{user: codexFolder("hooks.json"), project: ".codex/hooks.json", rules: hookMatchers, prefix: "mcp__"},
 	}
 }
 
@@ -41,7 +57,8 @@ func cursorGuards() []guard {
 
 func vscodeGuards() []guard {
 	const unticked = "#(1==false)#.0" // of a list of [id, on]
-	guards := []guard{{user: "$APP/Code/User/settings.json", project: ".vscode/settings.json", rules: `chat\.tools\.eligibleForAutoApproval`}}
+	asks := guard{user: "$APP/Code/User/settings.json", project: ".vscode/settings.json", rules: `chat\.tools\.eligibleForAutoApproval`}
+	guards := []guard{asks, {user: asks.user, project: asks.project, rules: asks.rules, effect: restrictsTool}}
 	for _, state := range editorStates("Code") {
 		guards = append(guards,
 			guard{user: state, item: "mcp.enablement", rules: unticked, effect: turnsOff},
@@ -61,7 +78,8 @@ func geminiGuards() []guard {
 	policies, inProject := geminiFolder("policies/*.toml"), ".gemini/policies/*.toml"
 	return []guard{
 		{rules: "mcp.excluded", only: "mcp.allowed"},
-		{rules: "[tools.exclude,hooks.BeforeTool.#.matcher]", prefix: "mcp_"},
+		{rules: "[tools.exclude," + hookMatchers + "]", prefix: "mcp_"},
+		{rules: "tools.exclude", effect: restrictsTool},
 		{rules: "tools.allowed", prefix: "mcp_", effect: allows},
 		{user: geminiFolder("mcp-server-enablement.json"), rules: "@this", effect: turnsOff},
 		{user: policies, project: inProject, rules: `rule.#(decision!="allow")#.mcpName`},
@@ -73,7 +91,16 @@ func geminiGuards() []guard {
 
 func opencodeGuards() []guard {
 	const rules = "[permission,tools,agent.@values.#.permission,agent.@values.#.tools]"
-	return []guard{{rules: rules}, {rules: rules, effect: allows}}
+	guards := []guard{
+		{rules: rules},
+		{rules: rules, effect: allows},
+		// Where all else is denied, a server is lost with the rule that allows it.
+		{rules: rules + `|@flatten|[#(\*=="deny")#,#(\*==false)#]|@flatten|#.@keys`},
+	}
+	for _, agents := range []string{"agent/*.md", "agents/*.md"} {
+		guards = append(guards, guard{user: "$XDG/opencode/" + agents, project: ".opencode/" + agents, rules: `[#(%"*_*")#,#(%"*\\**")#]`})
+	}
+	return guards
 }
 
 func windsurfGuards() []guard {

@@ -22,6 +22,8 @@ type Ledger struct {
 	// Offered is set once the user has answered the offer to move in.
 	Offered  bool      `json:"offered,omitempty"`
 	Receipts []receipt `json:"receipts,omitempty"`
+	// Keys names those that imports have made.
+	Keys []string `json:"keys,omitempty"`
 
 	path string
 }

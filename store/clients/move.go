@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 
 	"filippo.io/age"
 
+	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/safefile"
 	"patchbay/store/splice"
@@ -156,20 +158,28 @@ func (m *Move) load(n int) (b backup, err error) {
 }
 
 // Undo puts the configs back, the last one first. A backup goes once its config is back, so a failed undo can be repeated.
-func (m *Move) Undo(s *Scanner) (restored []model.RestoredConfig, err error) {
+// A config that fails holds up only its own client's, whose servers may still need the gateway's entry.
+func (m *Move) Undo(s *Scanner) (restored []model.RestoredConfig, failure error) {
+	failed := map[string]bool{}
 	for _, n := range slices.Backward(numbered(m.dir, backupExt)) {
 		b, err := m.load(n)
 		if err != nil {
 			return restored, err
+		} else if failed[b.Client] {
+			continue
 		}
-		result := model.RestoredConfig{Client: b.Client, File: b.File}
+		result := model.RestoredConfig{Client: b.Client, File: b.File, Servers: []string{}}
 		if err := s.rewrite(b.File, b.Syntax, func(now *config) ([]byte, error) { return b.restore(now, &result) }); err != nil {
-			return restored, err
+			failed[b.Client], failure = true, cmp.Or(failure, err)
+			continue
 		}
 		if err := os.Remove(m.path(n)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return restored, err
 		}
 		restored = append(restored, result)
+	}
+	if failure != nil {
+		return restored, failure
 	}
 	return restored, os.RemoveAll(m.dir)
 }
@@ -177,6 +187,10 @@ func (m *Move) Undo(s *Scanner) (restored []model.RestoredConfig, err error) {
 // restore gives the old bytes if nobody has touched the file since. Otherwise it takes back only the swaps that still stand.
 func (b backup) restore(now *config, result *model.RestoredConfig) ([]byte, error) {
 	result.Servers, result.Notes = []string{}, nil
+	if !exists(filepath.Dir(b.File)) {
+		result.Notes = []string{"the folder of " + home.Short(b.File) + " is gone, so it was not made again"}
+		return nil, nil
+	}
 	var changes []splice.Change
 	for _, swap := range b.Swaps {
 		name := swap.Path[len(swap.Path)-1]

@@ -28,6 +28,39 @@ func (s *Scanner) Projects() []string {
 	return folders
 }
 
+// Above lists the folders above these projects that have a config which reaches down to them.
+func Above(projects []string) (folders []string) {
+	var files []string
+	for _, c := range All() {
+		if c.climbs {
+			files = append(files, c.project...)
+		}
+	}
+	seen := map[string]bool{}
+	for _, project := range projects {
+		for folder := filepath.Dir(project); !seen[folder]; folder = filepath.Dir(folder) {
+			seen[folder] = true
+			if slices.ContainsFunc(files, func(file string) bool { return exists(filepath.Join(folder, file)) }) {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// Below lists the other projects that get a place's servers.
+func (s *Setup) Below(place *Place) (scopes []*Scope) {
+	if !s.Client.climbs || place.Project == "" || len(place.Key) > len(s.Client.key) {
+		return nil
+	}
+	for _, scope := range s.Scopes {
+		if strings.HasPrefix(scope.Project, place.Project+string(filepath.Separator)) && exists(scope.Project) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
+}
+
 // Opened lists the folders that VS Code, Cursor or Gemini CLI have opened, whether or not the user trusts them.
 func (s *Scanner) Opened() (folders []string) {
 	for _, editor := range []string{"Code", "Cursor"} {
@@ -95,6 +128,7 @@ func (s *Scanner) addLocalScope(scope *Scope, c *Client, userFile string) {
 	if slashed := (splice.Path{c.projectList, filepath.ToSlash(scope.Project)}); len(user.doc.Keys(slashed...)) > 0 {
 		key = slashed
 	}
+	scope.Approves = len(user.doc.Keys(key...)) > 0
 	setting := func(name string) (values []string) {
 		all := []json.RawMessage{user.doc.Get(key.With(name)...)}
 		for _, file := range append(s.Machine.find(claudeFolder("settings.json")), filepath.Join(scope.Project, ".claude", "settings.local.json")) {

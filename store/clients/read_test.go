@@ -90,20 +90,20 @@ func TestEntriesBecomeConnectors(t *testing.T) {
 			Command: "/u/x", Args: []string{"${ARG}", "$NOT"}, KeysInArgs: true, EnvKeys: []string{"A"}, Env: values{"B": "x-${C}", "D": "d", "N": "1"}, TimeoutMS: 1800000}},
 		{"claude-code", "", `{"type":"sse","url":"${BASE}/mcp?k=${K}","timeout":5000}`, model.Server{URL: "https://a.test/mcp?k=${K}", TimeoutMS: 5000}},
 		{"claude-desktop", "", `{"command":"npx","args":["mcp-remote","A:${A}"],"env":{"A":"b"}}`, model.Server{
-			Command: "npx", Args: []string{"mcp-remote", "A:${A}"}, Env: values{"A": "b"}}},
+			Command: "npx", Args: []string{"mcp-remote", "A:${A}"}, Env: values{"A": "b"}, TimeoutMS: 300000}},
 		{"codex", "", `{"command":"x","env_vars":["A"],"startup_timeout_sec":400.5,"enabled_tools":[]}`, model.Server{
 			Command: "x", EnvKeys: []string{"A"}, TimeoutMS: 400500, Tools: model.Only(nil)}},
 		{"codex", "", `{"url":"https://a.test","bearer_token_env_var":"T","http_headers":{"A":"b"},"env_http_headers":{"C":"D"}}`, model.Server{
 			URL: "https://a.test", Headers: values{"Authorization": "Bearer ${T}", "A": "b", "C": "${D}"}, TimeoutMS: 300000}},
-		{"cursor", "", `{"command":"npx -y 'a b'"}`, model.Server{Command: "npx", Args: []string{"-y", "a b"}}},
+		{"cursor", "", `{"command":"npx -y 'a b'"}`, model.Server{Command: "npx", Args: []string{"-y", "a b"}, TimeoutMS: 300000}},
 		{"vscode", "/p", `{"command":"docker","args":["-e","SET","-e","UNSET","${workspaceFolder}${/}x"],"cwd":"${workspaceFolder}","env":{"A":"${env:B}"}}`, model.Server{
-			Command: "docker", Args: []string{"-e", "SET", "-e", "UNSET", "/p/x"}, EnvKeys: []string{"SET"}, Env: values{"A": "${B}"}}},
+			Command: "docker", Args: []string{"-e", "SET", "-e", "UNSET", "/p/x"}, EnvKeys: []string{"SET"}, Env: values{"A": "${B}"}, TimeoutMS: 300000}},
 		{"gemini", "", `{"httpUrl":"https://a.test/%20x%20","headers":{"A":"Bearer $T"},"includeTools":["a","b"],"excludeTools":["b"],"timeout":7}`, model.Server{
 			URL: "https://a.test/%20x%20", Headers: values{"A": "Bearer ${T}"}, Tools: []string{"a"}, TimeoutMS: 7}},
 		{"opencode", "", `{"type":"local","command":["x","y"],"environment":{"A":"{env:B}"}}`, model.Server{Command: "x", Args: []string{"y"}, Env: values{"A": "${B}"}}},
 		{"openclaw", "", `{"url":"https://a.test","auth":"oauth","requestTimeoutMs":9,"toolFilter":{"include":["a"]}}`, model.Server{
 			URL: "https://a.test", Tools: []string{"a"}, TimeoutMS: 9}},
-		{"windsurf", "", `{"serverUrl":"https://a.test","disabledTools":[]}`, model.Server{URL: "https://a.test"}},
+		{"windsurf", "", `{"serverUrl":"https://a.test","disabledTools":[]}`, model.Server{URL: "https://a.test", TimeoutMS: 300000}},
 		{"zed", "", `{"source":"custom","command":{"path":"x","args":["y"],"env":null},"timeout":2}`, model.Server{Command: "x", Args: []string{"y"}, TimeoutMS: 2000}},
 	} {
 		if c.want.Transport = model.Stdio; c.want.URL != "" {
@@ -185,7 +185,16 @@ func TestRulesNameTheirServer(t *testing.T) {
 		{"openclaw", ".openclaw/openclaw.json", `{tools:{deny:['a__rm']},agents:{list:[{tools:{deny:['b__*']}}]}}`, "a b", "c"},
 		{"windsurf", ".config/devin/config.json", `{"permissions":{"ask":["mcp__a__rm"]}}`, "a", "b"},
 		{"zed", ".config/zed/settings.json", `{"agent":{"tool_permissions":{"tools":{"mcp:a:rm":{"default":"deny"}}},
-			"profiles":{"p":{"context_servers":{"b":{"tools":{"rm":false}},"c":{"tools":{"ls":true}}}}}}}`, "a b", "c"},
+			"profiles":{"p":{"enable_all_context_servers":true,"context_servers":{"b":{"tools":{"rm":false}},"c":{"tools":{"ls":true}}}},
+			"q":{"context_servers":{"d":{"tools":{"ls":true}}}}}}}`, "a b d", "c"},
+		{"claude-code", claude, `{"hooks":{"PostToolUse":[{"matcher":"Edit"},{"matcher":"mcp__a__.*"}],"Stop":[{}]}}`, "a", "b"},
+		{"claude-code", ".claude/agents/team/review.md", "---\ntools: mcp__a__ls\n---", "a", "b"},
+		{"codex", ".codex/safe.config.toml", "[mcp_servers.a]\nenabled = false", "a", "b"},
+		{"codex", ".codex/config.toml", "[mcp_servers.b]\ncommand = 'x'\n[profiles.p.mcp_servers.a]\nenabled = false", "a", "b"},
+		{"codex", ".codex/agents/review.toml", "[mcp_servers.a]\ndisabled_tools = ['rm']", "a", "b"},
+		{"codex", ".codex/hooks.json", `{"hooks":{"PreToolUse":[{"matcher":"mcp__a__rm"}]}}`, "a", "b"},
+		{"opencode", opencode, `{"agent":{"docs":{"permission":{"*":"deny","a_*":"allow"}},"qa":{"tools":{"*":false,"c_ls":true}}},"permission":{"b_*":"allow"}}`, "a c", "b"},
+		{"opencode", ".config/opencode/agents/plan.md", "---\ndescription: plans with b\ntools:\n  a_rm: false\n  \"c*\": false\n---", "a c", "b"},
 	} {
 		home := t.TempDir()
 		write(t, filepath.Join(home, c.file), c.text)

@@ -68,6 +68,11 @@ func (r references) replace(text, system string, literal func(string), value fun
 	})
 }
 
+// within reports whether text holds a reference.
+func (r references) within(text string) bool {
+	return r.replace(text, ThisMachine().OS, func(string) {}, func(reference) string { return "" }) != text
+}
+
 // field is the part of a server that a string is in.
 type field int
 
@@ -104,6 +109,9 @@ func (r *entryReader) resolve(ref reference, in field, leads bool) string {
 		ref.name, ref.other = strings.ToUpper(underscored(id)), ""
 	}
 	value := r.machine.Getenv(ref.name)
+	if value != "" && ref.fallback != "" {
+		r.Unused[ref.name] = ref.fallback
+	}
 	switch {
 	case ref.other != "":
 		r.leave("only %s can fill in %s", r.client.Name, ref.text)

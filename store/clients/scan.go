@@ -40,6 +40,13 @@ type Scope struct {
 	Project string
 	Places  []*Place
 	Off     []string // servers that are turned off here, wherever they are defined
+	// Approves is set where the client keeps the project's own choice of the servers that it is offered.
+	Approves bool
+}
+
+// Differs reports whether the scope has entries of its own, or turns any off.
+func (s *Scope) Differs() bool {
+	return len(s.Off) > 0 || slices.ContainsFunc(s.Places, func(p *Place) bool { return len(p.Servers)+len(p.Gateways) > 0 })
 }
 
 // Target returns the place for the scope's gateway entry: where the one in force is, or else the scope's main file.

@@ -24,6 +24,8 @@ type Server struct {
 	OwnTimeout bool
 	// LiteralInArgs is a name that an argument holds as ${NAME}, and that must stay as it is.
 	LiteralInArgs string
+	// Unused holds, by name, the entry's values that Server has no place for. Some may be secrets.
+	Unused map[string]string
 
 	Off        bool
 	Unapproved bool   // a project's server that the user has not accepted
@@ -35,7 +37,7 @@ type Server struct {
 
 // clientOnlyFields matter to a server and have no place in a connector.
 const clientOnlyFields = "envFile headersHelper sandboxEnabled authProviderType targetAudience scopes oauth_resource " +
-	"sslVerify clientCert clientKey remote"
+	"sslVerify clientCert clientKey remote codex http_headers_helper"
 
 // harmlessFields are read here, or concern only the client's own screens and prompts.
 const harmlessFields = "type transport command args env environment env_vars cwd url serverUrl httpUrl headers http_headers " +
@@ -75,6 +77,7 @@ func (r *entryReader) first(paths ...string) gjson.Result {
 
 func (r entryReader) read(name string, raw json.RawMessage) Server {
 	r.Name, r.Raw, r.entry = name, raw, gjson.ParseBytes(raw)
+	r.Unused = map[string]string{}
 	r.env = r.first("env", "environment", "command.env")
 	r.Off, r.Trusted = isOff(r.entry), isTrusted(r.entry)
 	kind := strings.ToLower(r.first("type", "transport").Str)
@@ -85,8 +88,10 @@ func (r entryReader) read(name string, raw json.RawMessage) Server {
 		return r.Server
 	case r.entry.Get("command").Exists() && (!address.Exists() || kind == "stdio"):
 		r.readStdio()
+		r.setAside("", r.first("headers", "http_headers"))
 	case address.Exists():
 		r.readHTTP(address, kind)
+		r.setAside("", r.env)
 	case r.entry.Get("settings").Exists():
 		r.leave("it belongs to an extension")
 	default:
@@ -95,6 +100,7 @@ func (r entryReader) read(name string, raw json.RawMessage) Server {
 	r.readTools()
 	r.readTimeout()
 	r.checkOtherFields()
+	r.setAside("", r.entry.Get("[auth,oauth]"))
 	return r.Server
 }
 
@@ -237,7 +243,21 @@ func (r *entryReader) checkOtherFields() {
 		case slices.Contains(strings.Fields(clientOnlyFields), name.Str):
 			r.leave("a connector has nothing like its %s", name.Str)
 		case !slices.Contains(strings.Fields(harmlessFields), name.Str):
-			r.note("its field %s is not carried over", name.Str)
+			r.setAside(name.Str, value)
+			if r.Left == "" && value.Raw != "{}" {
+				r.note("its field %s is not carried over", name.Str)
+			}
 		}
+	}
+}
+
+// setAside adds the strings in a value to Unused, but for those that refer to a variable.
+func (r *entryReader) setAside(name string, value gjson.Result) {
+	if value.Type == gjson.JSON {
+		for key, item := range value.ForEach {
+			r.setAside(cmp.Or(key.Str, name), item)
+		}
+	} else if text := value.Str; text != "" && !r.client.references.within(text) {
+		r.Unused[name] = text
 	}
 }

@@ -28,6 +28,8 @@ type Client struct {
 	localScope bool
 	// merges is set where entries of one name in several files make one server.
 	merges bool
+	// climbs is set where a project also gets the servers of the folders above it.
+	climbs bool
 	guards []guard
 
 	references references
@@ -47,7 +49,7 @@ type Client struct {
 type timeouts struct {
 	call, start string // the fields
 	unit        time.Duration
-	usual       time.Duration // for a call, without the field; 0 where it is not known
+	usual       time.Duration // for a call, without the field; 0 where it is a connector's own
 	// always is set where the field must be there even if its usual value would do.
 	always bool
 }
@@ -63,11 +65,13 @@ const (
 // All lists the clients.
 func All() []*Client {
 	mcpServers := splice.Path{"mcpServers"}
+	// These clients publish no limit, and wait longer than a connector does by default.
+	unpublished := timeouts{usual: 5 * time.Minute}
 	return []*Client{
 		{
 			ID: "claude-code", Name: "Claude Code", program: "claude", Restart: "start a new session",
 			key: mcpServers, user: [][]string{{"$CLAUDE_CONFIG_DIR/.claude.json|~/.claude.json"}}, project: []string{".mcp.json"},
-			projectList: "projects", localScope: true, guards: claudeGuards(),
+			projectList: "projects", localScope: true, climbs: true, guards: claudeGuards(),
 			references: shellReferences, timeouts: timeouts{call: "timeout", unit: time.Millisecond, usual: 30 * time.Minute},
 			stdioFields: typeStdio, httpFields: typeHTTP,
 		},
@@ -77,13 +81,13 @@ func All() []*Client {
 				{"$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json"},
 				{"$APP/Claude/claude_desktop_config.json"},
 			},
-			guards: claudeDesktopGuards(), passes: basics, needsPath: true,
+			guards: claudeDesktopGuards(), passes: basics, needsPath: true, timeouts: unpublished,
 		},
 		{
 			ID: "codex", Name: "Codex", program: "codex", Restart: "start a new session",
 			syntax: splice.TOML, key: splice.Path{"mcp_servers"},
-			user: [][]string{{"$CODEX_HOME/config.toml|~/.codex/config.toml"}}, project: []string{".codex/config.toml"},
-			projectList: "projects", merges: true,
+			user: [][]string{{codexFolder("config.toml")}}, project: []string{".codex/config.toml"},
+			projectList: "projects", merges: true, climbs: true, guards: codexGuards(),
 			passes:       "LANG LC_ALL TMPDIR TZ " + basics,
 			timeouts:     timeouts{call: "tool_timeout_sec", start: "startup_timeout_sec", unit: time.Second, usual: 5 * time.Minute},
 			forwardField: "env_vars", bearerField: "bearer_token_env_var",
@@ -92,12 +96,12 @@ func All() []*Client {
 			ID: "cursor", Name: "Cursor", program: "cursor", Restart: "reload its window",
 			key: mcpServers, user: [][]string{{"~/.cursor/mcp.json"}}, project: []string{".cursor/mcp.json"},
 			guards:     cursorGuards(),
-			references: editorReferences, passes: basics, stdioFields: typeStdio,
+			references: editorReferences, passes: basics, timeouts: unpublished, stdioFields: typeStdio,
 		},
 		{
 			ID: "vscode", Name: "VS Code", program: "code", Restart: "reload its window",
 			key: splice.Path{"servers"}, user: [][]string{{"$APP/Code/User/mcp.json"}}, project: []string{".vscode/mcp.json"},
-			guards: vscodeGuards(), references: editorReferences, stdioFields: typeStdio, httpFields: typeHTTP,
+			guards: vscodeGuards(), references: editorReferences, timeouts: unpublished, stdioFields: typeStdio, httpFields: typeHTTP,
 		},
 		{
 			ID: "gemini", Name: "Gemini CLI", program: "gemini", Restart: "start a new session",
@@ -111,7 +115,7 @@ func All() []*Client {
 			key:     splice.Path{"mcp"},
 			user:    [][]string{{"$XDG/opencode/config.json", "$XDG/opencode/opencode.json", "$XDG/opencode/opencode.jsonc", "$OPENCODE_CONFIG"}},
 			project: []string{".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc"},
-			merges:  true, guards: opencodeGuards(),
+			merges:  true, climbs: true, guards: opencodeGuards(),
 			references: braceReferences, timeouts: timeouts{call: "timeout", unit: time.Millisecond, always: true},
 			stdioFields: `{"type":"local"}`, httpFields: `{"type":"remote"}`, commandIsList: true, envField: "environment",
 		},
@@ -129,7 +133,7 @@ func All() []*Client {
 			key: mcpServers, user: [][]string{{"$CONFIG/devin/mcp_config.json"}, {"~/.codeium/windsurf/mcp_config.json"}},
 			project:    []string{".devin/mcp_config.json"},
 			guards:     windsurfGuards(),
-			references: editorReferences, passes: basics, httpFields: `{"transport":"http"}`,
+			references: editorReferences, passes: basics, timeouts: unpublished, httpFields: `{"transport":"http"}`,
 		},
 		{
 			ID: "zed", Name: "Zed", program: "zed", Restart: "open a new agent thread",
@@ -137,6 +141,7 @@ func All() []*Client {
 			guards: []guard{
 				{rules: "agent.tool_permissions.tools", prefix: "mcp:"},
 				{rules: "agent.profiles.@values.#.context_servers"},
+				{rules: "agent.profiles.@values.#(enable_all_context_servers==~false)#.context_servers.@keys"},
 			},
 			timeouts: timeouts{call: "timeout", unit: time.Second, usual: time.Minute},
 		},
@@ -144,6 +149,8 @@ func All() []*Client {
 }
 
 func claudeFolder(file string) string { return "$CLAUDE_CONFIG_DIR/" + file + "|~/.claude/" + file }
+
+func codexFolder(file string) string { return "$CODEX_HOME/" + file + "|~/.codex/" + file }
 
 func geminiFolder(file string) string {
 	return "$GEMINI_CLI_HOME/.gemini/" + file + "|~/.gemini/" + file
