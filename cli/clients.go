@@ -114,7 +114,7 @@ func newClientsConnectCmd(e *env) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.Role, "role", "", "serve this `ROLE` (default assistant)")
+	flags.StringVar(&request.Role, "role", "", "serve this `ROLE` (default: what the entry serves now, else assistant)")
 	flags.StringVar(&request.Connector, "connector", "", "serve the single connector `ID`")
 	flags.StringVar(&request.Connection, "connection", "", "serve the saved connection `NAME`")
 	flags.BoolVar(&request.ReadOnly, "read-only", false, "offer and allow reads only")

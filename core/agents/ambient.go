@@ -28,8 +28,7 @@ func withheldVariables() []string {
 // Most servers start without AWS_PROFILE and the like, so no proof would show that one is lost.
 func (it *item) inherit(ambient []string) {
 	server := &it.Server.Server
-	// A container gets only what its command line names.
-	if server.Transport != model.Stdio || slices.Contains([]string{"docker", "podman"}, filepath.Base(server.Command)) {
+	if !inherits(*server) {
 		return
 	}
 	prefixes := servicePrefixes(it.Name, *server)
@@ -47,6 +46,22 @@ func (it *item) inherit(ambient []string) {
 		server.EnvKeys = union(server.EnvKeys, found)
 		it.Notes = append(it.Notes, "it goes on getting "+strings.Join(found, ", ")+" from your environment")
 	}
+}
+
+// withheldCredentials names the credentials of our environment that a server got unasked before its move, and that no server names.
+func (p *Plan) withheldCredentials() []string {
+	return slices.DeleteFunc(withheldVariables(), func(name string) bool {
+		lost := func(it *item) bool {
+			return it.route != nil && inherits(it.Server.Server) && it.place.Client.Passes(name)
+		}
+		return !endsIn(name, "TOKEN KEY SECRET PASSWORD PAT") || strings.HasPrefix(name, "PATCHBAY_") ||
+			p.keys.spoken[name] || p.keys.has(name) || !slices.ContainsFunc(p.items, lost)
+	})
+}
+
+// inherits is false for a container, which gets only what its command line names.
+func inherits(server model.Server) bool {
+	return server.Transport == model.Stdio && !slices.Contains([]string{"docker", "podman"}, filepath.Base(server.Command))
 }
 
 // servicePrefixes derives the starts of variables' names from a server's name, program and package.

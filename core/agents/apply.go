@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/core/org"
 	"patchbay/store/clients"
@@ -21,7 +20,7 @@ func (p *Plan) Apply(ctx context.Context, progress func(step string)) (model.Imp
 		if err := p.save(ctx); err != nil {
 			return err
 		}
-		ledger.Offered = true
+		ledger.Offered, ledger.Keys = true, union(ledger.Keys, p.keys.newNames())
 		if err := ledger.Save(); err != nil || len(p.routes) == 0 {
 			return err
 		}
@@ -36,9 +35,7 @@ func (p *Plan) Apply(ctx context.Context, progress func(step string)) (model.Imp
 	}
 	report := p.Report()
 	report.DryRun = false
-	for _, file := range p.copies() {
-		report.Warnings = append(report.Warnings, home.Short(file)+" is a copy that still holds the old secrets; delete it")
-	}
+	report.Warnings = append(report.Warnings, p.leftovers()...)
 	for _, r := range p.routes {
 		report.Next = union(report.Next, []string{r.entry.next(r.place)})
 	}
@@ -111,9 +108,11 @@ func (p *Plan) tryServers(ctx context.Context, progress func(string)) error {
 		return err
 	}
 	for i, t := range trials {
+		it := items[i]
 		if t.err != nil {
-			items[i].stay("it does not work through the gateway: " + oneLine(t.err))
+			it.stay("it does not work through the gateway: " + p.hide(it, oneLine(t.err)))
 		}
+		it.stay(it.setup.ToolObstacle(it.place.Project, t.tools))
 	}
 	return p.planMove(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
@@ -23,12 +24,13 @@ type ConnectRequest struct {
 // Connect writes a client's gateway entry, fills the tool cache and proves the entry.
 // An entry whose gateway does not even start is not written.
 func (a *Agents) Connect(ctx context.Context, request ConnectRequest) (model.ClientConnection, error) {
-	scanner, serving := newScanner(), request.withDefault()
+	scanner := newScanner()
 	scopes, err := scopesOf(scanner, request.Client, request.Project)
 	if err != nil {
 		return model.ClientConnection{}, err
 	}
 	place := scopes[0].Target()
+	serving := a.keepServing(request.Serving, place)
 	result := model.ClientConnection{Client: place.Client.ID, File: place.File, Serves: serving.String()}
 	snapshot, err := a.org.Runnable()
 	if err != nil {
@@ -37,6 +39,9 @@ func (a *Agents) Connect(ctx context.Context, request ConnectRequest) (model.Cli
 	connectors, err := serving.connectors(snapshot)
 	if err != nil {
 		return result, err
+	}
+	if warning := a.losses(scanner, place, snapshot, connectors); warning != "" {
+		result.Warnings = []string{warning}
 	}
 	e, err := a.newEntry(place, serving, connectors, a.org.Keys.InVault)
 	if result.Entry = e.snippet; err != nil || request.Print {
@@ -54,6 +59,42 @@ func (a *Agents) Connect(ctx context.Context, request ConnectRequest) (model.Cli
 		return err
 	})
 	return result, err
+}
+
+// keepServing fills in what a request leaves open from the entry that is there, so that connecting again takes nothing away.
+func (a *Agents) keepServing(asked Serving, place *clients.Place) Serving {
+	gateway, ok := place.Gateway()
+	if !ok || !a.servesThisOrg(gateway) || asked.Role+asked.Connector+asked.Connection != "" {
+		return asked.withDefault()
+	}
+	old := servingOf(gateway)
+	if asked == (Serving{}) {
+		return old
+	}
+	asked.Role, asked.Connector, asked.Connection = old.Role, old.Connector, old.Connection
+	return asked
+}
+
+// losses says which connectors a client has through the entry that a new one replaces or hides, and will not have, or is "".
+func (a *Agents) losses(scanner *clients.Scanner, place *clients.Place, snapshot *org.Snapshot, next []model.Connector) string {
+	gateway, ok := place.Gateway()
+	if !ok && place.Project != "" {
+		gateway, _ = gatewayOf(scanner.Scan(place.Client, nil)[0].Scopes[0])
+	}
+	if gateway.Raw == nil || !a.servesThisOrg(gateway) {
+		return ""
+	}
+	var lost []string
+	before, _ := servingOf(gateway).connectors(snapshot)
+	for _, c := range before {
+		if !slices.ContainsFunc(next, func(kept model.Connector) bool { return kept.ID == c.ID }) {
+			lost = append(lost, c.ID)
+		}
+	}
+	if lost == nil {
+		return ""
+	}
+	return who(place) + " loses " + strings.Join(lost, ", ") + ", of the " + servingOf(gateway).String()
 }
 
 func (a *Agents) proveConnection(ctx context.Context, e entry, connectors []model.Connector, progress func(string), result *model.ClientConnection) (err error) {

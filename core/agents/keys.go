@@ -21,6 +21,8 @@ type keyPlan struct {
 	// spoken are the names that something refers to. Since the vault wins over the
 	// environment, a new key of such a name would change what that gets.
 	spoken map[string]bool
+	// imported are the keys that earlier imports took from some entry.
+	imported []string
 }
 
 func newKeyPlan(ctx context.Context, vault *keys.Keys, catalog []model.Connector, items []*item) (keyPlan, error) {
@@ -31,7 +33,7 @@ func newKeyPlan(ctx context.Context, vault *keys.Keys, catalog []model.Connector
 	var needsValues bool
 	for _, it := range items {
 		k.speak(it.Server.Server)
-		needsValues = needsValues || len(it.Server.Server.Keys())+len(secretsOf(it.Server.Server)) > 0
+		needsValues = needsValues || len(it.Server.Server.Keys())+inClear(it.Server) > 0
 	}
 	if !needsValues {
 		return k, nil
@@ -98,6 +100,16 @@ func (k keyPlan) name(id string, secret org.Secret) string {
 func (k keyPlan) overridden(server model.Server) string {
 	for _, name := range server.Keys() {
 		if ambient := home.Getenv(name); ambient != "" && k.saved[name] != "" && strings.TrimSpace(ambient) != k.saved[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+// borrowed returns a variable that a server refers to, that is not set, and that the vault has from another entry, or "".
+func (k keyPlan) borrowed(server model.Server) string {
+	for _, name := range server.Keys() {
+		if home.Getenv(name) == "" && k.saved[name] != "" && slices.Contains(k.imported, name) {
 			return name
 		}
 	}

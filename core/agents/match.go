@@ -12,6 +12,7 @@ import (
 	"patchbay/base/plain"
 	"patchbay/core/keys"
 	"patchbay/core/org"
+	"patchbay/store/clients"
 )
 
 // originTag starts the tag that says which client a connector came from, so that a later import knows its own.
@@ -35,6 +36,11 @@ func (p *Plan) match(ctx context.Context) (err error) {
 	if p.keys, err = newKeyPlan(ctx, p.org.Keys, m.catalog.Connectors, p.items); err != nil {
 		return err
 	}
+	ledger, err := clients.ReadLedger(p.org.Home.State)
+	if err != nil {
+		return err
+	}
+	p.keys.imported = ledger.Keys
 	for i, c := range m.catalog.Connectors {
 		essence := m.essenceOf(c)
 		m.known[essence] = append(m.known[essence], &m.catalog.Connectors[i])
@@ -47,7 +53,27 @@ func (p *Plan) match(ctx context.Context) (err error) {
 			}
 		}
 	}
+	for _, it := range p.items {
+		if it.outcome != model.ImportLeft && it.outcome != model.ImportDiffers {
+			m.finish(it)
+		}
+	}
 	return nil
+}
+
+// finish keeps the secrets that a server's connector has no use for, and says where the two differ.
+func (m matcher) finish(it *item) {
+	for _, secret := range spareSecrets(it.connector.ID, it.Server) {
+		it.keys = union(it.keys, []string{m.keys.name(it.connector.ID, secret)})
+	}
+	if limit := it.connector.Server.Timeout(); limit < it.Server.Server.Timeout() {
+		it.Notes = append(it.Notes, "it gets the time-out of "+it.connector.ID+", "+plain.Duration(limit))
+	}
+	for _, role := range m.catalog.Roles {
+		if it.outcome == model.ImportReplaced && slices.Contains(role.MCP, it.connector.ID) {
+			it.Notes = append(it.Notes, "the role "+role.ID+" gets the new version too")
+		}
+	}
 }
 
 func (it *item) asConnector(id string) model.Connector {
@@ -63,16 +89,18 @@ func (m matcher) essenceOf(c model.Connector) string { return string(model.JSON(
 func (m matcher) check(it *item) {
 	lifted, secrets := liftSecrets(it.asConnector(connectorID(it.Name)), nil)
 	err := org.Check(lifted)
-	for _, secret := range secrets {
+	for _, secret := range append(secrets, spareSecrets("", it.Server)...) {
 		err = cmp.Or(err, keys.Check("KEY", secret.Value))
 	}
-	switch overridden := m.keys.overridden(it.Server.Server); {
+	switch overridden, borrowed := m.keys.overridden(it.Server.Server), m.keys.borrowed(it.Server.Server); {
 	case err != nil:
 		it.leave(oneLine(err))
 	case lifted.Server.KeysInArgs && it.LiteralInArgs != "":
 		it.leave("its arguments hold both a key and the text ${" + it.LiteralInArgs + "}")
 	case overridden != "":
 		it.stay("the vault's " + overridden + " differs from the one in your environment, and would replace it")
+	case borrowed != "":
+		it.leave(borrowed + " is not set here, and the key of that name holds another entry's secret; set the variable, and import again")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
@@ -49,6 +50,8 @@ type item struct {
 	place *clients.Place
 	// chosen is false for a server that is only read for its bearing on the others.
 	chosen bool
+	// reaches is a project below its own that would not keep what it has if the server moved.
+	reaches string
 
 	outcome   model.ImportOutcome
 	connector *model.Connector
@@ -117,7 +120,7 @@ func (p *Plan) scan() (err error) {
 		all = []*clients.Client{named}
 	}
 	projects := p.projects(p.scanner)
-	p.opened = slices.DeleteFunc(p.scanner.Opened(), func(folder string) bool { return slices.Contains(projects, folder) })
+	p.opened = slices.DeleteFunc(append(p.scanner.Opened(), clients.Above(projects)...), func(folder string) bool { return slices.Contains(projects, folder) })
 	projects = append(projects, p.opened...)
 	if p.request.File != "" {
 		if p.request.File, err = home.Abs(p.request.File); err != nil {
@@ -157,7 +160,7 @@ func (p *Plan) collect(setup *clients.Setup, ambient []string) {
 			p.errors = append(p.errors, oneLine(place.Err))
 		}
 		for _, server := range place.Servers {
-			it := &item{Server: server, setup: setup, place: place, chosen: p.isChosen(place)}
+			it := &item{Server: server, setup: setup, place: place, chosen: p.isChosen(place), reaches: p.reach(setup, place)}
 			it.inherit(ambient)
 			switch {
 			case !it.chosen:
@@ -166,6 +169,8 @@ func (p *Plan) collect(setup *clients.Setup, ambient []string) {
 				it.leave(server.Left)
 			case server.Off:
 				it.stay("it is turned off")
+			case it.reaches != "":
+				it.stay(reachesDown(it))
 			case server.Unapproved && p.request.File == "":
 				it.stay(unapproved(place.Client))
 			case server.Asks:
@@ -206,6 +211,10 @@ func (p *Plan) Report() model.ImportReport {
 	}
 	if p.request.Move && report.InClear > 0 {
 		report.Warnings = []string{plain.Count(report.InClear, "secret") + " in clear in the servers that stay"}
+	}
+	if names := p.withheldCredentials(); len(names) > 0 {
+		report.Warnings = append(report.Warnings, "the servers that move no longer get "+strings.Join(names, ", ")+
+			" from your environment; if one needs such a variable, add it to its connector's env_keys")
 	}
 	return report
 }

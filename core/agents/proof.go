@@ -46,6 +46,7 @@ func (e entry) prove(ctx context.Context) (int, error) {
 type trial struct {
 	entry     entry
 	connector string
+	tools     []string
 	err       error
 }
 
@@ -55,13 +56,13 @@ func (a *Agents) runTrials(ctx context.Context, trials []*trial, progress func(s
 	var group errgroup.Group
 	group.SetLimit(proofsAtOnce)
 	var mu sync.Mutex
-	alike := map[string]func() error{}
+	alike := map[string]func() ([]string, error){}
 	for _, t := range trials {
 		launch := t.entry.launch()
 		launch.Args = []string{"mcp", "test", t.connector, "--json", "--org", a.org.Dir}
 		key := string(model.JSON(launch))
 		if alike[key] == nil {
-			alike[key] = sync.OnceValue(func() error {
+			alike[key] = sync.OnceValues(func() ([]string, error) {
 				mu.Lock()
 				progress(fmt.Sprintf("Starting %s as %s would", t.connector, t.entry.client.Name))
 				mu.Unlock()
@@ -70,7 +71,7 @@ func (a *Agents) runTrials(ctx context.Context, trials []*trial, progress func(s
 		}
 		run := alike[key]
 		group.Go(func() error {
-			t.err = run()
+			t.tools, t.err = run()
 			return nil
 		})
 	}
@@ -78,18 +79,21 @@ func (a *Agents) runTrials(ctx context.Context, trials []*trial, progress func(s
 	return ctx.Err()
 }
 
-func runTrial(ctx context.Context, launch proc.Spec) error {
+func runTrial(ctx context.Context, launch proc.Spec) (tools []string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, proofTimeout)
 	defer cancel()
 	stdout, stderr, err := proc.Output(ctx, launch)
 	var answer model.TestAnswer
 	switch {
 	case ctx.Err() != nil:
-		return model.Errorf(model.TimedOut, "it did not start within %s", proofTimeout)
+		return nil, model.Errorf(model.TimedOut, "it did not start within %s", proofTimeout)
 	case json.Unmarshal(stdout, &answer) != nil || !answer.OK && answer.Error == "":
-		return &model.Error{Code: model.StartFailed, Message: "it cannot be started: " + proc.ExitText(err), Stderr: string(stderr)}
+		return nil, &model.Error{Code: model.StartFailed, Message: "it cannot be started: " + proc.ExitText(err), Stderr: string(stderr)}
 	case answer.OK:
-		return nil
+		for _, tool := range answer.Tools {
+			tools = append(tools, tool.Name)
+		}
+		return tools, nil
 	}
-	return &model.Error{Code: answer.Code, Message: answer.Error, Stderr: answer.Stderr, Fix: answer.Fix}
+	return nil, &model.Error{Code: answer.Code, Message: answer.Error, Stderr: answer.Stderr, Fix: answer.Fix}
 }

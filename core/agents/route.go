@@ -36,6 +36,7 @@ func (p *Plan) planMove(ctx context.Context) error {
 		}
 		r := router{p, ctx, setup}
 		r.holdInPlace()
+		r.holdBelowGateways()
 		// One server's staying can make another stay.
 		routes, settled := r.routes()
 		for !settled {
@@ -108,8 +109,13 @@ func (r router) holdInPlace() {
 			first[it.Name] = it
 		}
 		for _, it := range user {
+			switch other := first[it.Name]; {
+			case other == nil || scope.Project == "":
+			case other.reaches != "":
+				it.stay(reachesDown(other))
 			// A project's entry that is not whole only adjusts the user's, and breaks without it.
-			if other := first[it.Name]; other != nil && scope.Project != "" && (r.setup.Client.Merges() || other.Server.Server.Transport == "") {
+			// One that is not approved leaves the user's in force, until it is.
+			case r.setup.Client.Merges() || other.Server.Server.Transport == "" || other.Unapproved:
 				stayAll([]*item{it, other}, definedTwice(it, other))
 			}
 		}
@@ -211,7 +217,7 @@ func (r router) route(scope *clients.Scope, own []*item, hides bool) (*route, st
 		return nil, where + " is turned off"
 	case gateway.Picks && at == next.place:
 		return nil, where + " lists the only tools that it shows"
-	case !sameHome(gateway) || !clients.SameFile(orgOf(gateway, r.org), r.org.Dir):
+	case !r.servesThisOrg(gateway):
 		return nil, where + " serves another org"
 	case next.serving.Role == "" || next.serving.ReadOnly || err != nil && !model.Is(err, model.NotFound):
 		return nil, where + " serves the " + next.serving.String() + ", which cannot take more"

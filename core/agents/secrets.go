@@ -1,20 +1,15 @@
 package agents
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/tidwall/gjson"
-
 	"patchbay/base/model"
-	"patchbay/base/safefile"
 	"patchbay/core/org"
 	"patchbay/store/clients"
 )
@@ -22,14 +17,18 @@ import (
 const (
 	// shortestRandom is the length from which a run of letters and digits is taken for random.
 	shortestRandom = 16
+	// shortestTraced is the length from which a secret is looked for in other text.
+	shortestTraced = 4
 	// identifiers end the names of values that are random and public.
 	identifiers = "ID IDS SID REF SHA COMMIT VERSION HOST ADDRESS ACCOUNT PROJECT BUCKET NAME"
+	// passwords end the names of values that are secret however they look.
+	passwords = "PASSWORD PASSWD PGPASSWORD PASSPHRASE"
 )
 
 // liftSecrets is org.LiftSecrets, and also lifts whatever merely looks random. The org refuses
 // what it finds and so has to be sure, where an import had better make a key too many.
 func liftSecrets(c model.Connector, name func(org.Secret) string) (model.Connector, []org.Secret) {
-	c, secrets := org.LiftSecrets(c, name)
+	var secrets []org.Secret
 	lift := func(field, value string) string {
 		secret := org.Secret{Key: keyFor(field), Value: strings.TrimSpace(value)}
 		if name != nil {
@@ -38,10 +37,21 @@ func liftSecrets(c model.Connector, name func(org.Secret) string) (model.Connect
 		secrets = append(secrets, secret)
 		return "${" + secret.Key + "}"
 	}
+	// First, since the org would take a password only up to a space or a semicolon.
+	c.Server.Args = slices.Clone(c.Server.Args)
+	for i, arg := range c.Server.Args {
+		if start, end := passwordIn(c.Server.Args, i); isPassword(arg[start:end]) {
+			c.Server.Args[i], c.Server.KeysInArgs = arg[:start]+lift(c.ID+"_PASSWORD", arg[start:end])+arg[end:], true
+		}
+	}
+	c, sure := org.LiftSecrets(c, name)
+	secrets = append(secrets, sure...)
 	for _, values := range []map[string]string{c.Server.Env, c.Server.Headers} {
 		for _, field := range slices.Sorted(maps.Keys(values)) {
-			if looksSecret(field, values[field]) {
-				values[field] = lift(field, values[field])
+			value := values[field]
+			start, end := loginIn(value)
+			if looksSecret(field, value) || endsIn(field, passwords) && isPassword(value) || isPassword(value[start:end]) {
+				values[field] = lift(field, value)
 			}
 		}
 	}
@@ -54,6 +64,45 @@ func liftSecrets(c model.Connector, name func(org.Secret) string) (model.Connect
 	return c, secrets
 }
 
+// endsIn reports whether the last word of a name is one of these.
+func endsIn(name, ends string) bool {
+	words := clients.Words(strings.ToUpper(name))
+	return len(words) > 0 && slices.Contains(strings.Fields(ends), words[len(words)-1])
+}
+
+// isPassword rules out what stands in a password's place: nothing, a switch, a flag or a reference.
+func isPassword(value string) bool {
+	value = strings.ToLower(strings.TrimSpace(value))
+	return !slices.Contains([]string{"", "true", "false", "yes", "no", "0", "1"}, value) &&
+		value[0] != '$' && value[0] != '-' && !strings.Contains(value, "${") && !strings.HasPrefix(value, "op://")
+}
+
+// passwordIn finds the part of an argument that its place marks as a password.
+func passwordIn(args []string, i int) (start, end int) {
+	arg, before := args[i], args[max(i-1, 0)]
+	flag, _, assigns := strings.Cut(arg, "=")
+	_, notPort := strconv.Atoi(strings.ReplaceAll(arg, ":", ""))
+	switch {
+	case assigns && flag != "" && flag[0] == '-' && !strings.Contains(flag, " ") && endsIn(flag, passwords):
+		return len(flag) + 1, len(arg)
+	case i > 0 && slices.Contains([]string{"--password", "--passwd"}, before):
+		return 0, len(arg)
+	// Right after a user's name, -p is neither a package nor a profile.
+	case i > 2 && before == "-p" && args[i-3] == "-u" && notPort != nil:
+		return 0, len(arg)
+	}
+	return loginIn(arg)
+}
+
+// loginIn finds the password in MySQL's user:password@tcp(host), which has no scheme to know it by.
+func loginIn(text string) (start, end int) {
+	end = max(strings.LastIndex(text, "@tcp("), strings.LastIndex(text, "@unix("), 0)
+	if start = strings.Index(text[:end], ":") + 1; start == 0 || strings.Contains(text, "://") {
+		return 0, 0
+	}
+	return start, end
+}
+
 func keyFor(field string) string {
 	key := strings.ToUpper(strings.Join(clients.Words(field), "_"))
 	if !strings.Contains(key, "_") || key[0] < 'A' {
@@ -64,8 +113,7 @@ func keyFor(field string) string {
 
 // looksSecret spares ids and hosts: a key is masked in a server's answers, and an agent needs to read those.
 func looksSecret(field, value string) bool {
-	words := clients.Words(strings.ToUpper(field))
-	if len(words) > 0 && slices.Contains(strings.Fields(identifiers), words[len(words)-1]) {
+	if endsIn(field, identifiers) {
 		return false
 	}
 	if address, err := url.Parse(value); err == nil && address.Host != "" {
@@ -85,49 +133,23 @@ func secretsOf(server model.Server) []org.Secret {
 	return secrets
 }
 
-// inClear counts an entry's secrets, also those in an extension's or an OAuth client's settings.
-func inClear(server clients.Server) int {
-	settings := map[string]string{}
-	for _, object := range gjson.GetManyBytes(server.Raw, "settings", "auth", "oauth") {
-		for name, value := range object.Map() {
-			settings[name] = value.Str
-		}
-	}
-	return len(secretsOf(server.Server)) + len(org.FindSecrets(model.Connector{Server: model.Server{Env: settings}}))
+// spareSecrets lists an entry's secrets that its connector has no use for, such as those in the env of a remote server.
+func spareSecrets(id string, server clients.Server) []org.Secret {
+	return org.FindSecrets(model.Connector{ID: id, Server: model.Server{Env: server.Unused}})
 }
 
-// copies lists the backups beside the rewritten configs that hold a secret which moved.
-func (p *Plan) copies() (files []string) {
-	for _, w := range p.rewrites() {
-		var secrets []org.Secret
-		for _, it := range p.items {
-			if it.route != nil && it.place.File == w.file {
-				secrets = append(secrets, secretsOf(it.Server.Server)...)
-			}
-		}
-		if secrets == nil {
-			continue
-		}
-		for _, file := range backupsOf(w.file) {
-			text, _ := safefile.Read(file, clients.MaxConfigBytes)
-			if slices.ContainsFunc(secrets, func(secret org.Secret) bool { return bytes.Contains(text, []byte(secret.Value)) }) {
-				files = append(files, file)
-			}
-		}
-	}
-	return files
+func allSecrets(server clients.Server) []org.Secret {
+	return append(secretsOf(server.Server), spareSecrets("", server)...)
 }
 
-// backupsOf lists the files whose names extend a config's, beside it and where Claude Code keeps its own.
-func backupsOf(config string) (files []string) {
-	dir, name := filepath.Split(config)
-	for _, folder := range []string{dir, filepath.Join(dir, "backups"), filepath.Join(dir, ".claude", "backups")} {
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if file := filepath.Join(folder, entry.Name()); strings.HasPrefix(entry.Name(), name) && file != config {
-				files = append(files, file)
-			}
+func inClear(server clients.Server) int { return len(allSecrets(server)) }
+
+// hide masks an entry's secrets in what its server printed, also those too short for a connector's own masks.
+func (p *Plan) hide(it *item, text string) string {
+	for _, secret := range allSecrets(it.Server) {
+		if len(secret.Value) >= shortestTraced {
+			text = strings.ReplaceAll(text, secret.Value, p.maskOf(secret))
 		}
 	}
-	return files
+	return text
 }

@@ -99,6 +99,10 @@ func orgOf(g clients.Gateway, o *org.Org) string {
 	return dir
 }
 
+func (a *Agents) servesThisOrg(g clients.Gateway) bool {
+	return sameHome(g) && clients.SameFile(orgOf(g, a.org), a.org.Dir)
+}
+
 func sameHome(g clients.Gateway) bool {
 	theirs, ours := g.Stated["PATCHBAY_HOME"], home.Getenv("PATCHBAY_HOME")
 	return theirs == ours || theirs != "" && clients.SameFile(theirs, ours)

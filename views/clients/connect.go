@@ -46,8 +46,9 @@ func (s *Screen) preview(c model.AgentClient, request agents.ConnectRequest) {
 		write := func(request agents.ConnectRequest) func() {
 			return func() { s.connect(request, func(result model.ClientConnection) { s.connected(c, result) }) }
 		}
+		text := "It gets the tools of the " + plain.Line(result.Serves) + ", through one entry in " + path(result.File) + ". Nothing else in that file changes."
 		s.Choose("Connect "+c.Name+"?",
-			"It gets the tools of the "+plain.Line(result.Serves)+", through one entry in "+path(result.File)+". Nothing else in that file changes.",
+			plain.Text(ui.Sections(append([]string{text}, result.Warnings...)...)),
 			nav.Choice{Key: "y", Label: "Connect", Do: write(request)},
 			nav.Choice{Key: "r", Label: "Reads only", Do: write(readOnly)},
 			nav.Choice{Key: "c", Label: "Copy the entry", Do: func() { s.Copy("the entry", result.Entry) }})
