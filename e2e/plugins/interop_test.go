@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"patchbay/e2e/harness"
+	"patchbay/e2e/oauthtest"
 	"patchbay/e2e/services"
 )
 
@@ -101,6 +102,28 @@ func TestTheRealClaudeCodeRunsARole(t *testing.T) {
 		t.Errorf("a secret reached Claude Code:\n%s", got)
 	}
 	h.docsStopped()
+}
+
+func TestOneSignInServesBothRuntimes(t *testing.T) {
+	h := newHome(t)
+	provider := oauthtest.Start(oauthtest.Config{})
+	t.Cleanup(provider.Close)
+	h.OK("mcp", "add", "docs", "--url", provider.URL, "--role", "assistant")
+	h.chat("", services.Use("mcp__docs__echo", `{}`), services.Say("Done."))
+	h.claude(services.Claude(t, services.ClaudeUse("toolu_1", "mcp__docs__echo", `{}`), services.ClaudeSay("Done.")))
+	h.want(h.Run("run", "Echo"), 1, "patchbay mcp login docs")
+
+	login := harness.Start(t, h.Command("mcp", "login", "docs", "--no-browser"))
+	if _, err := provider.Browse(login.WaitFor(`(?m)^(https?://\S+)\n`)); err != nil {
+		t.Fatal(err)
+	}
+	h.want(login.Wait(), 0)
+	for _, runtime := range []string{"direct", "claude-code"} {
+		h.want(h.Run("run", "--runtime", runtime, "Echo"), 0, "mcp__docs__echo: ok")
+	}
+	if strings.Contains(h.Read("claude.got"), oauthtest.AccessToken(1)) {
+		t.Error("the token reached Claude Code")
+	}
 }
 
 func TestTheRealClaudeCodeShowsProgressAndCancelsAJob(t *testing.T) {
