@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -208,7 +209,9 @@ func (s *session) renew(ctx context.Context, h *held) error {
 	refusal, refused := errors.AsType[*oauth.Refusal](err)
 	if !refused {
 		failure := model.AsError(err)
-		return model.Errorf(failure.Code, "cannot renew the sign-in of %s, which is kept: %w", s.id, err).WithFix("%s", failure.Fix)
+		// Some providers refuse a dead token with no error code, which looks like an outage for ever.
+		return model.Errorf(failure.Code, "cannot renew the sign-in of %s, which is kept: %w", s.id, err).
+			WithFix("%s; if it goes on, run `patchbay mcp login %s`", cmp.Or(failure.Fix, "try again"), s.id)
 	}
 	n := s.auth.note(s.item)
 	n.Needed, n.Reason = true, "it could not be renewed: "+refusal.Error()

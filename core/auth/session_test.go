@@ -51,13 +51,14 @@ func TestOnlyADeadGrantEndsTheLogin(t *testing.T) {
 	}{
 		{503, `{"error":"invalid_grant"}`, model.Unreachable},
 		{200, `<html>a hotel's login page`, model.Unreachable},
+		{401, `{"message":"no such token"}`, model.Unreachable},
 		{400, `{"error":"invalid_request","error_description":"` + oauthtest.RefreshToken(1) + `"}`, model.NeedsSignIn},
 		{200, `{"access_token":"a2","token_type":"Bearer","expires_in":100}`, model.NeedsSignIn},
 	} {
 		w.provider.Override("/token", oauthtest.Answer(step.status, step.body))
 		before := w.provider.Refreshes()
 		_, err := w.call(w.Auth)
-		w.wantError(err, step.code, "docs")
+		w.wantError(err, step.code, "mcp login docs")
 		if w.stored().Token.Refresh != oauthtest.RefreshToken(1) || w.provider.Refreshes() != before+1 || strings.Contains(err.Error(), "refresh-token") {
 			t.Fatalf("after %s: %v, %d refreshes", step.body, err, w.provider.Refreshes()-before)
 		}
