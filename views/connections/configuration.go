@@ -83,7 +83,7 @@ func (s *configurationScreen) Keys() []ui.Key {
 			Unless(s.entries == nil || s.entries[s.client][s.transport].err != nil, "there is nothing to copy"),
 		ui.Bind("right", "next client", func() { s.choose(s.client+1, s.transport) }),
 		ui.Bind("left", "previous client", func() { s.choose(s.client-1, s.transport) }).Motion(),
-		ui.Bind("space t", "HTTP or stdio", func() { s.choose(s.client, s.transport+1) }),
+		ui.Bind("t space", "HTTP or stdio", func() { s.choose(s.client, s.transport+1) }),
 		ui.Bind("enter", "done", s.Pop),
 	}
 }

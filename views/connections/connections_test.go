@@ -111,6 +111,18 @@ func TestOperationsShowTheirExclusions(t *testing.T) {
 	app.Click("Agent clients").See("the clients")
 }
 
+func TestASmallScreenTellsOfHiddenReadsAndOffersCopy(t *testing.T) {
+	offer := connection.Offer{Workspace: model.Workspace{ID: model.LocalWorkspace}}
+	for i := range 40 {
+		offer.Reads = append(offer.Reads, model.Operation{ID: fmt.Sprint("contacts.read_", i), Type: model.Query})
+	}
+	step := newPermissionsStep(&wizard{draft: draft{workspace: offer.Workspace}, offer: offer})
+	navtest.Push(t, step).Resize(60, 20).See("more lines").Press("end").See("contacts.read_39").Press("home", "space").Gone("more lines")
+
+	app, _ := open(t)
+	toPermissions(app).Press("enter", "space", "enter").See("Issued bot").Press("v", "enter").Resize(60, 20).See("(•) HTTP", "c copy")
+}
+
 // searching is the permissions step on its own, with the cursor in the search.
 func searching(t testing.TB, offer connection.Offer) *navtest.App {
 	step := newPermissionsStep(&wizard{draft: draft{workspace: offer.Workspace, name: "bot", days: 7}, offer: offer})

@@ -67,6 +67,7 @@ func newPermissionsStep(w *wizard) *permissionsStep {
 		s.focus = &s.more
 	}
 	s.readsPane = ui.Text{Static: true, Render: s.readOnlyView}
+	s.setMode(false)
 	return s
 }
 
@@ -105,7 +106,10 @@ func (s *permissionsStep) Init() { s.looking = false }
 
 func (s *permissionsStep) setMode(selecting bool) {
 	w := s.wizard
-	if s.selecting = selecting; !selecting || s.looked || s.looking || w.workspace.Local() {
+	if s.selecting, s.Body = selecting, nil; !selecting {
+		s.Body = &s.readsPane // the frame then tells of lines that are cut off
+	}
+	if !selecting || s.looked || s.looking || w.workspace.Local() {
 		return
 	}
 	offer := w.offer
@@ -130,7 +134,7 @@ func (s *permissionsStep) Keys() []ui.Key {
 	})
 	next := ui.Bind("enter", "review", s.review)
 	if !s.selecting {
-		return append([]ui.Key{next, ui.Bind("space right m", "select operations", func() { s.setMode(true) }), search}, s.readsPane.Keys()...)
+		return []ui.Key{next, ui.Bind("space right m", "select operations", func() { s.setMode(true) }), search}
 	}
 	moves := []ui.Key{ui.Bind("up k", "move up", func() { s.move(-1) }).Motion(), ui.Bind("down j", "move down", func() { s.move(1) }).Motion()}
 	if s.Typing() {
