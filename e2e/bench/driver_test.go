@@ -119,8 +119,8 @@ func (s *session) rate(params string, calls, inFlight int) float64 {
 	return float64(calls) / milliseconds(time.Since(began))
 }
 
-// memory is the resident MiB of the process and of its children, servers aside. It is 0 without /proc.
-func (s *session) memory() float64 {
+// memory sums a line of /proc/PID/status, in MiB, over the process and its children, servers aside. It is 0 without /proc.
+func (s *session) memory(line string) float64 {
 	pid := strconv.Itoa(s.cmd.Process.Pid)
 	pids := []string{pid}
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
@@ -131,7 +131,7 @@ func (s *session) memory() float64 {
 	total := 0.0
 	for _, pid := range pids {
 		status, _ := os.ReadFile("/proc/" + pid + "/status")
-		if _, resident, _ := strings.Cut(string(status), "VmRSS:"); !bytes.Contains(status, []byte("testserver")) {
+		if _, resident, _ := strings.Cut(string(status), line+":"); !bytes.Contains(status, []byte("testserver")) {
 			total += gjson.Parse(resident).Float() / 1024
 		}
 	}

@@ -30,7 +30,8 @@ func calls(b *testing.B, tools int, contenders ...contender) {
 				time.Sleep(300 * time.Millisecond)
 				s.latency(echo, 1, 0)
 				time.Sleep(600 * time.Millisecond)
-				results.add("idle memory after a call, MiB", c.name, s.memory())
+				results.add("idle memory after a call, MiB", c.name, s.memory("VmRSS"))
+				results.add("of that, not backed by a file, MiB", c.name, s.memory("RssAnon"))
 			}
 			s.latency(echo, 500, 0)
 			latency := s.latency(echo, 3000, 0)
