@@ -17,6 +17,9 @@ type ConnectorSummary struct {
 	// Listed is false until the server has run once, and so the figures are not known.
 	Listed bool  `json:"listed"`
 	Err    error `json:"-"` // why the connector cannot be used
+	// The names of the allowed tools.
+	ReadNames  []string `json:"-"`
+	WriteNames []string `json:"-"`
 }
 
 // RoleSummary is what a role gives an agent, in all and by connector.
@@ -26,11 +29,37 @@ type RoleSummary struct {
 	Unlisted   int                `json:"unlisted"` // the connectors that the figures leave out
 }
 
-// Summary counts a role's allowed tools from the cached lists. It starts no server and opens no vault.
-func (o *Org) Summary(s *Snapshot, role model.Role) RoleSummary {
+// Summaries counts allowed tools from the cached lists, reading each list once however many
+// roles share it. It starts no server and opens no vault.
+type Summaries struct {
+	org      *Org
+	snapshot *Snapshot
+	known    map[string]ConnectorSummary
+}
+
+// Summaries begins a count over a snapshot. It is for one goroutine.
+func (o *Org) Summaries(s *Snapshot) *Summaries {
+	return &Summaries{org: o, snapshot: s, known: map[string]ConnectorSummary{}}
+}
+
+// Summary is what a single role gives an agent.
+func (o *Org) Summary(s *Snapshot, role model.Role) RoleSummary { return o.Summaries(s).Role(role) }
+
+// Connector is what any role that lists a connector gets from it.
+func (all *Summaries) Connector(id string) ConnectorSummary {
+	summary, ok := all.known[id]
+	if !ok {
+		summary = all.org.summarize(all.snapshot, id)
+		all.known[id] = summary
+	}
+	return summary
+}
+
+// Role adds up a role's connectors.
+func (all *Summaries) Role(role model.Role) RoleSummary {
 	summary := RoleSummary{Connectors: []ConnectorSummary{}}
 	for _, id := range role.MCP {
-		part := o.summarize(s, id)
+		part := all.Connector(id)
 		summary.Reads += part.Reads
 		summary.Writes += part.Writes
 		summary.Tokens += part.Tokens
@@ -57,10 +86,11 @@ func (o *Org) summarize(s *Snapshot, id string) ConnectorSummary {
 			continue
 		}
 		if summary.Tokens += tool.Tokens(); tool.Read {
-			summary.Reads++
+			summary.ReadNames = append(summary.ReadNames, tool.Name)
 		} else {
-			summary.Writes++
+			summary.WriteNames = append(summary.WriteNames, tool.Name)
 		}
 	}
+	summary.Reads, summary.Writes = len(summary.ReadNames), len(summary.WriteNames)
 	return summary
 }

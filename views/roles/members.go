@@ -40,10 +40,11 @@ func connectorsOf(o *org.Org, role model.Role) nav.Screen {
 		if err != nil {
 			return nil, err
 		}
+		summaries := o.Summaries(snapshot)
 		for _, connector := range snapshot.Connectors {
-			gives := o.Summary(snapshot, model.Role{MCP: []string{connector.ID}})
+			gives := summaries.Connector(connector.ID)
 			badge := ui.ReadsAndWrites(gives.Reads, gives.Writes)
-			if gives.Unlisted > 0 {
+			if !gives.Listed {
 				badge = theme.Muted.Render("untested")
 			}
 			members = append(members, member{ui.Row{Title: connector.ID, Note: connector.Description, Badge: badge}, gives.Tokens})

@@ -67,12 +67,13 @@ func (t *Tab) Refresh() {
 }
 
 func read(o *org.Org, snapshot *org.Snapshot) (roles []role) {
+	summaries, needsSignIn := o.Summaries(snapshot), map[string]bool{}
+	for _, connector := range snapshot.Connectors {
+		needsSignIn[connector.ID] = o.Auth.State(connector) == model.SignInNeeded
+	}
 	for _, r := range snapshot.Roles {
-		signIn := slices.DeleteFunc(slices.Clone(r.MCP), func(id string) bool {
-			connector, err := snapshot.Connector(id)
-			return err != nil || o.Auth.State(connector) != model.SignInNeeded
-		})
-		roles = append(roles, role{Role: r, RoleSummary: o.Summary(snapshot, r), waits: waits(snapshot, r.ID), signIn: signIn})
+		signIn := slices.DeleteFunc(slices.Clone(r.MCP), func(id string) bool { return !needsSignIn[id] })
+		roles = append(roles, role{Role: r, RoleSummary: summaries.Role(r), waits: waits(snapshot, r.ID), signIn: signIn})
 	}
 	for _, problem := range snapshot.Problems {
 		if filepath.Base(filepath.Dir(problem.Path)) == "roles" {

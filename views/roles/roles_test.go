@@ -3,6 +3,7 @@ package roles_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -64,4 +65,16 @@ func TestARoleSaysThatAConnectorNeedsSignIn(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	navtest.Open(t, roles.New(o, nil)).See("needs sign-in", "s sign in").Gone("○ shelf")
+}
+
+func TestRolesThatShareAConnectorReadItsListOnce(t *testing.T) {
+	o := viewtest.Org(t)
+	viewtest.Must(t, o.Test(t.Context(), viewtest.Add(t, o, "shelf", viewtest.Server(t, nil), ""), model.Observer{}).Err)
+	snapshot, role := viewtest.Load(t, o), model.Role{MCP: []string{"shelf"}}
+	summaries := o.Summaries(snapshot)
+	summaries.Role(role)
+	viewtest.Must(t, os.RemoveAll(o.Home.Cache))
+	if again, afresh := summaries.Role(role), o.Summary(snapshot, role); again.Reads != 2 || again.Writes != 2 || afresh.Unlisted != 1 {
+		t.Errorf("got %+v, and afresh %+v", again, afresh)
+	}
 }
