@@ -3,8 +3,11 @@ package discover
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
@@ -15,7 +18,9 @@ import (
 
 const (
 	// overlap is asked for again at each sync, since a change can become visible after its time stamp.
-	overlap    = 10 * time.Minute
+	overlap = 10 * time.Minute
+	// turnWait is enough for a sync that was just stopped, or that has little to fetch, to end.
+	turnWait   = 2 * time.Second
 	maxServers = 500_000
 	maxPages   = 50_000
 )
@@ -43,7 +48,7 @@ func Sync(ctx context.Context, dirs home.Dirs, progress func(fetched int)) (mode
 	if err != nil {
 		return model.Synced{}, err
 	}
-	update, err := store.Begin(ctx)
+	update, err := begin(ctx, store)
 	if err != nil {
 		return model.Synced{}, err
 	}
@@ -64,9 +69,21 @@ func Sync(ctx context.Context, dirs home.Dirs, progress func(fetched int)) (mode
 	return synced, err
 }
 
+// begin does not wait out another sync, which can take minutes and fills the same copy.
+func begin(ctx context.Context, store mirror.Store) (*mirror.Update, error) {
+	turn, cancel := context.WithTimeout(ctx, turnWait)
+	defer cancel()
+	update, err := store.Begin(turn)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = model.Errorf(model.Conflict, "another patchbay is syncing the registry").WithFix("let it finish: both use the same copy")
+	}
+	return update, err
+}
+
 // Summary words the outcome of a sync.
 func Summary(synced model.Synced) string {
-	return fmt.Sprintf("%s (%d new, %d updated, %d removed)", plain.Count(synced.Servers, "server"), synced.Added, synced.Updated, synced.Removed)
+	return fmt.Sprintf("%s (%s new, %s updated, %s removed)", plain.Count(synced.Servers, "server"),
+		humanize.Comma(int64(synced.Added)), humanize.Comma(int64(synced.Updated)), humanize.Comma(int64(synced.Removed)))
 }
 
 func fetchPages(ctx context.Context, client *registry.Client, update *mirror.Update, progress func(int)) error {

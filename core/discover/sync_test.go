@@ -98,6 +98,18 @@ func TestAStoppedSyncKeepsTheCopyAndGoesOn(t *testing.T) {
 	}
 }
 
+func TestASecondSyncSaysThatOneIsRunning(t *testing.T) {
+	_, dirs := startRegistry(t, release("first", "1.0.0"))
+	var second error
+	synced, err := Sync(t.Context(), dirs, func(int) { _, second = Sync(t.Context(), dirs, func(int) {}) })
+	if !model.Is(second, model.Conflict) || !strings.Contains(second.Error(), "is syncing") {
+		t.Errorf("the second got %v", second)
+	}
+	if err != nil || synced.Servers != 1 {
+		t.Errorf("the first got %+v, %v", synced, err)
+	}
+}
+
 func TestAListingThatLoops(t *testing.T) {
 	server, dirs := startRegistry(t)
 	server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {

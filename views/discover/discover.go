@@ -4,6 +4,7 @@ package discover
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime/debug"
 	"slices"
 
@@ -136,7 +137,7 @@ func (t *Tab) row(item listed) ui.Row {
 func (t *Tab) Status(width int) string {
 	switch {
 	case t.cancelSync != nil:
-		return "  " + theme.Spinner() + " Syncing the official registry" + theme.Muted.Render(theme.Separator+humanize.Comma(int64(t.fetched))+" fetched")
+		return "  " + theme.Spinner() + " Syncing the official registry" + theme.Muted.Render(theme.Separator+ui.Number(t.fetched)+" fetched")
 	case t.trouble != nil:
 		return ui.Problem(t.trouble, width)
 	case t.offers.Synced().IsZero():
@@ -241,7 +242,7 @@ func (t *Tab) pickCategory() {
 	}
 	categories := slices.DeleteFunc(append([]string{""}, discover.Categories()...), func(name string) bool { return counts[name] == 0 })
 	nav.Pick(t, "Category", categories, func(name string) ui.Row {
-		return ui.Row{Title: cmp.Or(name, "All"), Badge: theme.Muted.Render(humanize.Comma(int64(counts[name])))}
+		return ui.Row{Title: cmp.Or(name, "All"), Badge: theme.Muted.Render(ui.Number(counts[name]))}
 	}, func(name string) {
 		t.category, t.list.Note = name, theme.Accent.Render(name)
 		t.list.SetQuery(t.list.Query())
@@ -253,10 +254,12 @@ func (t *Tab) sync() {
 	t.cancelSync = nav.Do(t, func(ctx context.Context) (model.Synced, error) {
 		return discover.Sync(ctx, t.org.Home, func(fetched int) { t.Post(func() { t.fetched = fetched }) })
 	}, func(synced model.Synced, err error) {
-		if t.cancelSync, t.trouble = nil, err; err == nil {
-			t.Toast("Synced: " + discover.Summary(synced))
-			t.readCopy()
+		if t.cancelSync = nil; err != nil {
+			t.trouble = fmt.Errorf("not synced: %w", err)
+			return
 		}
+		t.Toast("Synced: " + discover.Summary(synced))
+		t.readCopy()
 	})
 }
 
