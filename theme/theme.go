@@ -26,8 +26,19 @@ var tinted atomic.Bool
 // Tint says that the terminal has full colour, so that the greys can lean toward the accent.
 func Tint(on bool) { tinted.Store(on) }
 
+var colourless atomic.Bool
+
+// Colourless says that colours will be dropped. The styles of Unknown then hold whatever the
+// background, since they tell a hint from a value by dim and reverse text and not by greys.
+func Colourless(on bool) { colourless.Store(on) }
+
 // Current is the mode in use. A cache of rendered text belongs to one mode.
-func Current() Mode { return Mode(mode.Load()) }
+func Current() Mode {
+	if colourless.Load() {
+		return Unknown
+	}
+	return Mode(mode.Load())
+}
 
 // Style is a meaning that text can have.
 type Style uint8

@@ -22,6 +22,7 @@ const exitWait = 8 * time.Second
 type Tab struct {
 	Title string
 	Root  Screen
+	About string // what is done there, so that the palette finds the way to actions that need a row
 }
 
 type tab struct {
@@ -117,6 +118,7 @@ func (h *Host) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		h.width, h.height = msg.Width, msg.Height
 	case tea.ColorProfileMsg:
 		theme.Tint(msg.Profile == colorprofile.TrueColor)
+		theme.Colourless(msg.Profile <= colorprofile.ASCII)
 	case tea.BackgroundColorMsg:
 		if msg.IsDark() {
 			theme.Use(theme.Dark)
