@@ -28,6 +28,12 @@ func (f Frame) Divider() string {
 	return Pad(side+" "+theme.Faint.Render(strings.Repeat("┄", f.Inner()))+" "+side, f.Width)
 }
 
+// Holds reports whether a rule has room for both texts, whole.
+func (f Frame) Holds(left, right string) bool {
+	const cornersAndGaps = 9
+	return Width(left)+Width(right)+cornersAndGaps <= f.Width
+}
+
 // Rule is a line between two corners. When both texts do not fit, the left one is cut first.
 func (f Frame) Rule(start, left, right, end string) string {
 	room := f.Width - 4

@@ -45,6 +45,8 @@ type List[T any] struct {
 	Note  string // at the right of the heading
 	Empty string // what to do when there are no items
 	Err   error  // shown instead of the items
+	// FilterStays is for a list that is always being filtered, where esc does something else.
+	FilterStays bool
 
 	items  []T
 	rows   []Row

@@ -60,7 +60,10 @@ func (l *List[T]) detailView(width, height int) string {
 func (l *List[T]) listView(width, height int) string {
 	l.page = max(height-1, 1)
 	if l.count == 0 {
-		hint := Lines(theme.Muted.Render(fmt.Sprintf("Nothing matches %q.", plain.Cut(l.Query(), 24))), Hint("esc", "clears the filter"))
+		hint := theme.Muted.Render(fmt.Sprintf("Nothing matches %q.", plain.Cut(l.Query(), 24)))
+		if !l.FilterStays {
+			hint = Lines(hint, Hint("esc", "clears the filter"))
+		}
 		return l.Notice(hint, width, height)
 	}
 	first := l.cursor
@@ -107,7 +110,7 @@ func (l *List[T]) heading(width int) string {
 		}
 		return Spread("  "+theme.Muted.Render(count), cmp.Or(l.Note, Hint("/", "filter")), width)
 	}
-	count := theme.Muted.Render(fmt.Sprintf("%d of %d", l.count, len(l.items)))
+	count := theme.Muted.Render(Number(l.count) + " of " + Number(len(l.items)))
 	l.filter.Placeholder = "type to filter"
 	return theme.Heading.Render("/ ") + l.filter.View(width-3-Width(count), 1, l.typing) + " " + count
 }
@@ -133,7 +136,7 @@ func (c *rowColumns) widen(row Row) {
 }
 
 func (c *rowColumns) render(row Row, query string, selected bool, width int) string {
-	const shortestNote = 18 // less of a sentence says nothing
+	const shortestNote = 16 // less of a sentence says nothing
 	pointer, title, background := "  ", theme.Plain, theme.Plain
 	if selected {
 		pointer, title, background = theme.Accent.Render(theme.Pointer)+" ", theme.Strong, theme.Selected

@@ -37,7 +37,7 @@ func TestTheViewerFollowsAServerThatChangesAndCrashes(t *testing.T) {
 	term.Press("tab")
 	term.Type("sprout")
 	term.Press("enter")
-	term.WaitFor("Call grow?", "agents cannot", `"name": "sprout"`)
+	term.WaitFor("Call grow?", "not agents", `"name": "sprout"`)
 	term.Press("y")
 	term.WaitFor("grown", "of 11")
 

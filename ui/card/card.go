@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"patchbay/base/jsonrpc"
@@ -100,15 +101,21 @@ func (c *Card) Render(v View) []string {
 		return []string{ui.Pad(Glyph(c.Outcome)+" "+plain.Line(c.Title), v.Width)}
 	}
 	f := ui.Frame{Width: v.Width, Style: c.border(v.Focused)}
-	title, status := c.Heading(), c.Status(v.Width)
+	var pointer string
 	if v.Focused {
-		title = theme.Accent.Render(theme.Pointer) + " " + title
+		pointer = theme.Accent.Render(theme.Pointer) + " "
 	}
+	title, status := pointer+c.Heading(), c.Status(v.Width)
 	if v.Folded {
 		if len(c.Input) > len("{}") {
 			title += "  " + Inline(c.Input, v.Width)
 		}
 		return []string{f.Rule("╶", title, status, "╴")}
+	}
+	// A crowded top edge keeps the name and the time, and hands the rest to the bottom edge.
+	var note, meter string
+	if !f.Holds(title, status) {
+		title, status, note, meter = pointer+c.name(), c.clock(), c.note(), c.meter(v.Width)
 	}
 	rows := []string{f.Top(title, status)}
 	input := c.InputRows(f.Inner())
@@ -121,7 +128,7 @@ func (c *Card) Render(v View) []string {
 		rows = append(rows, f.Divider())
 	}
 	rows = append(rows, f.Rows(body)...)
-	return append(rows, f.Bottom("", theme.Muted.Render(c.Result.Rest(next, f.Inner()))))
+	return append(rows, f.Bottom(note, cmp.Or(meter, theme.Muted.Render(c.Result.Rest(next, f.Inner())))))
 }
 
 func (c *Card) border(focused bool) theme.Style {
@@ -154,42 +161,48 @@ func (c *Card) pending(width int, hasInput bool) []string {
 }
 
 // Heading is the state's glyph, the title and the note.
-func (c *Card) Heading() string {
-	glyph := Glyph(c.Outcome)
-	if c.Waiting != "" {
-		glyph = theme.Attention("")
+func (c *Card) Heading() string { return strings.TrimSuffix(c.name()+"  "+c.note(), "  ") }
+
+func (c *Card) name() string {
+	title := theme.Strong.Render(line(c.Title))
+	switch {
+	case c.Outcome == "":
+		return title
+	case c.Waiting != "":
+		return theme.Attention("") + " " + title
 	}
-	heading := glyph + " " + theme.Strong.Render(line(c.Title))
-	if c.Outcome == "" {
-		heading = theme.Strong.Render(line(c.Title))
-	}
-	if c.Note != "" {
-		heading += "  " + theme.Muted.Render(line(c.Note))
-	}
-	return heading
+	return Glyph(c.Outcome) + " " + title
 }
 
+func (c *Card) note() string { return theme.Muted.Render(line(c.Note)) }
+
 // Status is the progress or the outcome, and the time, for a card of this width.
-func (c *Card) Status(width int) string {
-	if c.Outcome == "" {
+func (c *Card) Status(width int) string { return strings.TrimPrefix(c.meter(width)+" "+c.clock(), " ") }
+
+// clock is the time, after the outcome if the call went wrong.
+func (c *Card) clock() string {
+	took := theme.Muted.Render(plain.Duration(c.Took))
+	switch c.Outcome {
+	case "":
 		return ""
+	case model.OutcomeRunning:
+		return since(c.Started)
+	case model.OutcomeOK:
+		return took
 	}
-	if !c.Running() {
-		took := theme.Muted.Render(plain.Duration(c.Took))
-		if c.Outcome == model.OutcomeOK {
-			return took
-		}
-		return Word(c.Outcome) + " " + took
-	}
-	elapsed := since(c.Started)
+	return Word(c.Outcome) + " " + took
+}
+
+// meter is how far a running call has come.
+func (c *Card) meter(width int) string {
 	switch p := c.Progress; {
-	case p == nil, p.Total <= 0 && p.Message != "": // a count of no known unit says less than the message
-		return elapsed
+	case !c.Running(), p == nil, p.Total <= 0 && p.Message != "": // a count of no known unit says less than the message
+		return ""
 	case p.Total > 0:
 		done := min(max(p.Progress/p.Total, 0), 1)
-		return fmt.Sprintf("%s %3.0f%% %s", theme.Bar(done, min(width/6, 16)), 100*done, elapsed)
+		return fmt.Sprintf("%s %3.0f%%", theme.Bar(done, min(width/6, 16)), 100*done)
 	default:
-		return fmt.Sprintf("%.6g done %s", p.Progress, elapsed)
+		return fmt.Sprintf("%.6g done", p.Progress)
 	}
 }
 

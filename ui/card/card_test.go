@@ -43,6 +43,16 @@ func TestCardShowsInputResultAndTime(t *testing.T) {
 	}
 }
 
+func TestANarrowCardMovesItsCallerAndProgressToTheBottomEdge(t *testing.T) {
+	c := Start("notes.search_notes", nil)
+	c.Note, c.Progress = "claude-code · dev", &model.Progress{Progress: 1, Total: 4}
+	rows := c.Render(View{Width: 43, Rows: Preview, Focused: true})
+	top, bottom := shown(rows[:1]), shown(rows[len(rows)-1:])
+	if !strings.Contains(top, c.Title) || !strings.Contains(bottom, c.Note) || !strings.Contains(bottom, "25%") {
+		t.Errorf("got\n%s", shown(rows))
+	}
+}
+
 func TestEachStateIsToldInWords(t *testing.T) {
 	failure := model.Errorf(model.StartFailed, "exited at once").WithFix("run it by hand")
 	failure.Stderr = "boom"

@@ -209,5 +209,8 @@ func (n *node) chooser(width int, blank string, focused bool) string {
 	if focused {
 		arrows = theme.Accent
 	}
-	return ui.Spread(arrows.Render("‹ ")+shown+arrows.Render(" ›"), theme.Muted.Render(place), width)
+	if shown = arrows.Render("‹ ") + shown + arrows.Render(" ›"); ui.Width(shown+place) >= width {
+		return ui.Pad(shown, width)
+	}
+	return ui.Spread(shown, theme.Muted.Render(place), width)
 }

@@ -148,8 +148,8 @@ func summaryRow(s activity.Summary) ui.Row {
 
 func summaryDetail(s activity.Summary, width int) string {
 	share := func(count int) string {
-		const numberWidth = 7
-		return ui.Pad(strconv.Itoa(count), numberWidth) + theme.Bar(float64(count)/float64(s.Calls), min(width-numberWidth-10, 24))
+		const numberWidth = 8
+		return ui.Pad(ui.Number(count), numberWidth) + theme.Bar(float64(count)/float64(s.Calls), min(width-numberWidth-10, 24))
 	}
 	times := ""
 	if s.Slowest > 0 {
@@ -229,7 +229,7 @@ func (t *Tab) Keys() []ui.Key {
 				t.Body = &t.calls
 				t.calls.SetQuery(s.Name())
 			}),
-			ui.Bind("v", "calls", func() { t.Body = &t.calls }), clearLog, retry,
+			ui.Bind("v esc", "calls", func() { t.Body = &t.calls }), clearLog, retry,
 		}
 	}
 	selected, _ := t.calls.Selected()

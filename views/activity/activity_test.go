@@ -59,7 +59,7 @@ func TestFilterSummaryAndClear(t *testing.T) {
 	}
 	app := navtest.Open(t, New(dirs, clients)).See("3 calls", "(query)")
 	app.Press("/").Type("refused").See("1 of 3").Gone("notes.search").Press("esc")
-	app.Press("v").See("2 tools", "2 calls", "Median").CheckSizes().Press("enter").See("2 of 3")
+	app.Press("v").See("2 tools", "2 calls", "Median").Press("esc").See("3 calls").Press("v").CheckSizes().Press("enter").See("2 of 3")
 	app.Press("d", "y").See("No calls yet").Press("a").See("the agent clients")
 	if used, err := log.Usage("notes"); err != nil || len(used) != 0 {
 		t.Errorf("got %v, %v", used, err)

@@ -32,6 +32,8 @@ func newHost(ctx context.Context, o *org.Org) *nav.Host {
 	for _, tab := range tabs(o) {
 		host.Add(tab)
 	}
+	host.AddAction("connect an agent client", func(on *nav.Page) { on.Push(clients.New(o)) })
+	host.AddAction("move in: import your agents' servers", func(on *nav.Page) { on.Push(clients.Move(o, "")) })
 	host.AddAction("doctor: check the setup", func(on *nav.Page) { on.Push(doctor.New(o)) })
 	return host
 }

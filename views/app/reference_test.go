@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"patchbay/core/org"
+	"patchbay/e2e/oauthtest"
 	"patchbay/e2e/viewtest"
 	"patchbay/theme"
 	"patchbay/ui"
@@ -21,7 +23,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the key reference in docs/app.md")
 
 // screens are those with keys of their own, in the order of a walk through the app. A way is
-// keys to press, texts to wait for after a "?", and "idle" to wait until nothing spins.
+// keys to press, texts to wait for after a "?", texts to type after a "=", and "idle" to wait until nothing spins.
 var screens = []struct{ title, way string }{
 	{"**Connectors**", "?About shelf"},
 	{"The tool checklist", "w|?wipe"},
@@ -32,7 +34,11 @@ var screens = []struct{ title, way string }{
 	{"A tool's raw JSON", "esc|esc|e"},
 	{"The log", "esc|v"},
 	{"The wire", "v"},
+	{"Changes that wait for trust", "esc|esc|?1 change|v|?y trust"},
+	{"Signing in", "esc|=/docs|enter|t|?needs sign-in|s|?in your browser"},
 	{"**Discover**", "2|?verified"},
+	{"Adding: a key", "=/firecrawl|enter|enter|?paste it here"},
+	{"Adding: a test that failed", "esc|esc|=/memory|enter|enter|?finish later"},
 	{"**Connections**", "3|?No connections"},
 	{"A new connection's permissions", "a|?assistant|enter|?Expires after|b|ctrl+s|?Read only"},
 	{"Its selected operations", "space|?shelf.save"},
@@ -40,15 +46,17 @@ var screens = []struct{ title, way string }{
 	{"Its key", "space|enter|?Issued b"},
 	{"Its configuration", "c|enter|?● Connect"},
 	{"**Roles**", "esc|4|?1 role"},
-	{"Agent clients", "g|?Claude Code"},
+	{"A task that has ended", "r|=Hello|ctrl+s|?run again"},
+	{"Agent clients", "esc|g|?Claude Code"},
 	{"**Skills**", "5|?No skills"},
+	{"A source's skills", "a|end|up|enter|?higgsfield-app"},
 	{"**Plugins**: Higgsfield", "6|?Higgsfield|idle"},
 	{"GitHub", "down"},
 	{"Telegram", "down"},
 	{"TypeSafe", "down"},
 	{"**Keys**", "7|?Not set"},
 	{"**Activity**", "8|idle"},
-	{"Doctor", "ctrl+p|d|o|c|t|o|r|enter|?Doctor|idle"},
+	{"Doctor", "ctrl+p|=doctor|enter|?Doctor|idle"},
 }
 
 func describe(key ui.Key) string {
@@ -88,6 +96,12 @@ func offline(t *testing.T) *org.Org {
 func reference(t *testing.T) string {
 	o := offline(t)
 	viewtest.Add(t, o, "shelf", viewtest.Server(t, nil), "", "assistant")
+	provider := oauthtest.Start(oauthtest.Config{})
+	t.Cleanup(provider.Close)
+	viewtest.Add(t, o, "docs", provider.URL, "")
+	viewtest.Write(t, o, ".git/HEAD", "ref: refs/heads/main\n")
+	viewtest.Must(t, o.Trust(t.Context(), viewtest.Load(t, o).Waiting))
+	viewtest.Write(t, o, "catalog/pulled.yaml", "id: pulled\ntype: mcp\ndescription: From a pull\nserver: {transport: stdio, command: absent}\n")
 	app := navtest.Run(t, newHost(t.Context(), o)).Resize(140, 40)
 
 	list := &ui.Checklist[string]{List: ui.List[string]{Detail: func(string, int) string { return "" }}}
@@ -101,6 +115,8 @@ func reference(t *testing.T) string {
 		for step := range strings.SplitSeq(screen.way, "|") {
 			if shown, waits := strings.CutPrefix(step, "?"); waits {
 				app.See(shown)
+			} else if typed, types := strings.CutPrefix(step, "="); types {
+				app.Type(typed)
 			} else if step == "idle" {
 				app.Until("the work to end", func() bool { return !theme.Spins(app.Text()) })
 			} else {
@@ -116,6 +132,9 @@ func reference(t *testing.T) string {
 }
 
 func TestTheManualsKeyReferenceIsCurrent(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the sign-in screen would open a browser, which an empty PATH does not prevent here")
+	}
 	const path, marker = "../../docs/app.md", "writes this page. -->\n"
 	page, err := os.ReadFile(path)
 	viewtest.Must(t, err)

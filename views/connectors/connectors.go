@@ -165,7 +165,7 @@ func (t *Tab) add() {
 func (t *Tab) remove(it item) {
 	body := "Its file " + plain.Line(filepath.Base(it.path)) + " is deleted, and so is any sign-in. Its keys stay in the vault."
 	if len(it.row.Roles) > 0 {
-		body += "\n\n" + theme.Attention("It is taken off "+strings.Join(it.row.Roles, ", "))
+		body += "\n\n" + theme.Attention("Roles that lose it: "+strings.Join(it.row.Roles, ", "))
 	}
 	t.Confirm("Remove "+it.ID+"?", body, "Remove", func() {
 		var warning string

@@ -45,7 +45,7 @@ func TestAPastedSecretGoesToTheVault(t *testing.T) {
 	if app.See("● Name"); strings.Contains(app.Text(), "┃ other") {
 		app.Press("ctrl+n").See("┃ shelf")
 	}
-	app.Gone(secret).Press("ctrl+s").See("Move 1 secret").Press("y").See("[x] find").Press("enter").See("[ ] assistant").Press("enter").See("Added shelf")
+	app.Gone(secret).Press("ctrl+s").See("Move 1 secret").Press("y").See("[x] find").Press("enter").See("[ ] assistant").Press("enter").See("Added shelf, in no role yet")
 	keys := viewtest.Connector(t, o, "shelf").Server.Keys()
 	if len(keys) != 1 || viewtest.Key(t, o, keys[0]) != secret {
 		t.Errorf("it has the keys %v", keys)
@@ -73,7 +73,7 @@ func TestEditAndRemove(t *testing.T) {
 	if server := viewtest.Connector(t, o, "shelf").Server; server.Headers["X-Team"] != "a" || server.TimeoutMS != 9000 || len(server.Tools) != 1 {
 		t.Errorf("got %+v", server)
 	}
-	app.Press("d").See("taken off assistant").Press("y").See("No connectors yet")
+	app.Press("d").See("Roles that lose it: assistant").Press("y").See("No connectors yet")
 }
 
 func TestAnOutsideChangeWaitsForTrust(t *testing.T) {
@@ -102,5 +102,5 @@ func TestTheViewerLeadsThroughTrustAndAMissingKey(t *testing.T) {
 	viewtest.Write(t, o, "catalog/pulled.yaml", "id: pulled\ntype: mcp\ndescription: P\nserver: {transport: http, url: '"+viewtest.Server(t, nil)+"', headers: {X-Card: '${CARD}'}}\n")
 	app := navtest.Open(t, connectors.New(o)).See("waits for trust").Press("enter").See("enter review changes").Press("enter")
 	app.See("y trust 1 change").Press("y").See("enter set its keys").Press("enter").Paste("card").Press("enter").See("4 tools")
-	app.Press("esc").Resize(140, 40).See("Reads that agents get", "find, list", "save, wipe", "catalog"+string(filepath.Separator)+"pulled.yaml")
+	app.Press("esc").Resize(140, 40).See("Allowed reads", "find, list", "save, wipe", "catalog"+string(filepath.Separator)+"pulled.yaml")
 }

@@ -2,7 +2,6 @@ package connectors
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -19,35 +18,25 @@ import (
 // details are what is known of a connector without starting it or opening the vault.
 type details struct {
 	org.ConnectorSummary
-	reads, writes []string // the names of the allowed tools
-	stamp         string
-	newer         string
-	secrets       int
-	signIn        model.SignInState
+	stamp   string
+	newer   string
+	secrets int
+	signIn  model.SignInState
 }
 
 func readDetails(ctx context.Context, o *org.Org, snapshot *org.Snapshot) map[string]details {
 	known := make(map[string]details, len(snapshot.Connectors))
-	newer := discover.Newer(o.Home, snapshot.Connectors)
+	summaries, newer := o.Summaries(snapshot), discover.Newer(o.Home, snapshot.Connectors)
 	for _, c := range snapshot.Connectors {
 		if ctx.Err() != nil {
 			break
 		}
-		reads, writes := allowedNames(o, c)
 		known[c.ID] = details{
-			reads: reads, writes: writes,
-			ConnectorSummary: o.Summary(snapshot, model.Role{MCP: []string{c.ID}}).Connectors[0],
+			ConnectorSummary: summaries.Connector(c.ID),
 			stamp:            o.Dialer.Stamp(c), newer: newer[c.ID], secrets: len(org.FindSecrets(c)), signIn: o.Auth.State(c),
 		}
 	}
 	return known
-}
-
-func allowedNames(o *org.Org, c model.Connector) (reads, writes []string) {
-	tools, _ := o.Pool("").Cached(c)
-	allowed := c.Server.Tools.Matcher()
-	return model.ToolNames(tools, func(tool model.Tool) bool { return tool.Read && allowed(tool.Name) }),
-		model.ToolNames(tools, func(tool model.Tool) bool { return !tool.Read && allowed(tool.Name) })
 }
 
 // trouble is what keeps a connector from working, as far as is known.
@@ -93,7 +82,7 @@ func (t *Tab) row(it item) ui.Row {
 	case known.Listed && known.Reads+known.Writes == 0:
 		row.Mark, row.Badge = theme.Muted.Render(theme.Stopped), theme.Muted.Render("0 allowed")
 	case known.Listed:
-		row.Mark, row.Badge = theme.Good.Render(theme.Dot), theme.Muted.Render(fmt.Sprintf("%d allowed", known.Reads+known.Writes))
+		row.Mark, row.Badge = theme.Good.Render(theme.Dot), theme.Muted.Render(ui.Number(known.Reads+known.Writes)+" allowed")
 	default:
 		row.Mark, row.Badge = theme.Muted.Render(theme.Ring), theme.Muted.Render("untested")
 	}
@@ -145,8 +134,8 @@ func (t *Tab) detail(it item, width int) string {
 			"Token from", plain.Line(strings.Join(it.Server.BearerCommand, " ")),
 			"Source", ui.Lines(plain.Line(it.Source), newer), "File", plain.Line(t.inOrg(it.path))),
 		ui.Section("Server", ui.Wrap(theme.Info.Render(plain.Text(flows.CommandLine(it.Connector))), width)),
-		ui.Section("Reads that agents get", toolNames(known.reads, theme.Good, width)),
-		ui.Section("Writes that agents get", toolNames(known.writes, theme.Warn, width)))
+		ui.Section("Allowed reads", toolNames(known.ReadNames, theme.Good, width)),
+		ui.Section("Allowed writes", toolNames(known.WriteNames, theme.Warn, width)))
 }
 
 // inOrg shortens the path of one of the org's files.
@@ -161,7 +150,7 @@ func toolNames(names []string, style theme.Style, width int) string {
 		shown = append(shown, style.Render(plain.Cut(plain.Line(name), longest)))
 	}
 	if len(names) > most {
-		shown = append(shown, theme.Muted.Render(fmt.Sprintf("and %d more", len(names)-most)))
+		shown = append(shown, theme.Muted.Render("and "+ui.Number(len(names)-most)+" more"))
 	}
 	return ui.Wrap(strings.Join(shown, theme.Muted.Render(",")+" "), width)
 }
@@ -179,7 +168,7 @@ func (t *Tab) advice(it item, width int) string {
 }
 
 func allowedTools(allowed model.Allowlist, known details) string {
-	summary := fmt.Sprintf("%d allowed", len(allowed))
+	summary := ui.Number(len(allowed)) + " allowed"
 	if allowed.None() {
 		return theme.Warn.Render("none allowed") + "\n" + ui.Hint("w", "chooses them")
 	}

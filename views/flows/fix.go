@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/core/org"
@@ -61,7 +62,9 @@ func ProblemRow(problem *model.Problem) ui.Row {
 
 // ProblemDetail is the detail of a ProblemRow.
 func ProblemDetail(problem *model.Problem, width int) string {
-	return ui.Sections(ui.Problem(problem.Err(), width), ui.Hint("e", "opens it in your editor"))
+	shown := *problem
+	shown.Path = home.Short(shown.Path)
+	return ui.Sections(ui.Problem(shown.Err(), width), ui.Hint("e", "opens it in your editor"))
 }
 
 // Trouble shows a connector's error with the key that mends it.

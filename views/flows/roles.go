@@ -117,7 +117,11 @@ func (s *rolesScreen) save() {
 	ids := s.ticked()
 	s.Run("Saving", func(ctx context.Context) error { return s.set(ctx, ids) }, func() {
 		if s.wizard != nil {
-			s.wizard.finish(s.name, "Added "+s.name)
+			outcome := "Added " + s.name
+			if len(ids) == 0 {
+				outcome += ", in no role yet"
+			}
+			s.wizard.finish(s.name, outcome)
 			return
 		}
 		s.Pop()

@@ -77,7 +77,7 @@ func (s *trustScreen) Keys() []ui.Key {
 				s.done()
 			}
 		})
-	})}
+	}).As("trust what is shown")}
 }
 
 // TrustBanner is a tab's header while changes wait.

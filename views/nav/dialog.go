@@ -258,7 +258,7 @@ type picker[T any] struct {
 }
 
 func newPicker[T any](title string, items []T, row func(T) ui.Row, done func(T)) *picker[T] {
-	s := &picker[T]{Page: Page{Title: title, Float: dialogWidth + 6}, list: ui.List[T]{Row: row}, done: done}
+	s := &picker[T]{Page: Page{Title: title, Float: dialogWidth + 6}, list: ui.List[T]{Row: row, FilterStays: true}, done: done}
 	s.list.SetItems(items)
 	s.list.StartFilter()
 	return s

@@ -143,6 +143,11 @@ type action struct {
 	tab int
 }
 
+// KeyRow is how an action shows in a menu.
+func KeyRow(key ui.Key) ui.Row {
+	return ui.Row{Title: upperFirst(key.Name()), Badge: theme.Accent.Render(key.Label())}
+}
+
 func (h *Host) openPalette() {
 	var actions []action
 	set := h.keys()
@@ -161,9 +166,11 @@ func (h *Host) openPalette() {
 	}
 	add(h.active, slices.Concat(h.actions, set.app))
 	Pick(h.top(), "Find an action", actions, func(a action) ui.Row {
-		row := ui.Row{Title: upperFirst(a.Name()), Badge: theme.Accent.Render(a.Label())}
+		row := KeyRow(a.Key)
 		if a.tab != h.active {
 			row.Keywords, row.Badge = h.tabs[a.tab].Title, theme.Muted.Render(h.tabs[a.tab].Title)
+		} else if digit, _ := strconv.Atoi(a.Label()); digit > 0 && digit <= len(h.tabs) {
+			row.Note = h.tabs[digit-1].About
 		}
 		return row
 	}, func(a action) {

@@ -20,7 +20,7 @@ import (
 func (t *Tab) Keys() []ui.Key {
 	all := []ui.Key{t.list.On("enter", "actions", func(p model.Plugin) {
 		nav.Pick(t, p.Name, t.actions(p), func(key ui.Key) ui.Row {
-			return ui.Row{Title: key.Long, Badge: ui.Hint(key.Label(), "")}
+			return nav.KeyRow(key)
 		}, func(key ui.Key) { key.Do() })
 	})}
 	if p, ok := t.list.Selected(); ok {
@@ -52,7 +52,7 @@ func (t *Tab) actions(p model.Plugin) []ui.Key {
 		var key ui.Key
 		switch action.ID {
 		case integration.ActionLogin:
-			key = ui.Bind("s", "sign in", func() { t.Push(newLogin(t.board)) })
+			key = ui.Bind("s", action.Label, func() { t.Push(newLogin(t.board)) })
 		case integration.ActionConnectKey:
 			key = setKey(model.EntryKey{Name: plugin.APIKey, SignupURL: action.Href, Description: "The whole id:secret pair, colon included"})
 		case integration.ActionUseJev:

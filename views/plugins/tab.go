@@ -77,7 +77,7 @@ func running(state model.PluginState) bool {
 
 func row(p model.Plugin) ui.Row {
 	mark, word := standing(p.PluginState)
-	return ui.Row{ID: p.ID, Mark: mark, Title: p.Name, Badge: word, Keywords: p.Description}
+	return ui.Row{ID: p.ID, Mark: mark, Title: p.Name, Badge: word, Note: p.Description}
 }
 
 func standing(state model.PluginState) (mark, word string) {

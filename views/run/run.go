@@ -30,9 +30,9 @@ func ask(on *nav.Page, options run.Options, start func(run.Options)) {
 	on.Ask(nav.Prompt{
 		Title: "Run a task as " + options.Role, Action: "run",
 		Fields: []ui.Field{
-			{Label: "Task", Value: options.Task, Lines: 4, Required: true},
-			{Label: "Model", Value: options.Model, Placeholder: "as in models.yaml", Help: "provider/model, such as ollama/qwen3"},
-			{Label: "Folder", Value: home.Short(dir), Help: "where the connectors run", Required: true},
+			{Label: "Task", Value: options.Task, Placeholder: "what the agent should do", Lines: 4, Required: true},
+			{Label: "Model", Value: options.Model, Placeholder: "as in models.yaml", Help: "Written as provider/model, such as ollama/qwen3."},
+			{Label: "Folder", Value: home.Short(dir), Help: "Where the connectors run.", Required: true},
 		},
 		Work: func(_ context.Context, values []string) (err error) {
 			options.Task, options.Model = values[0], values[1]

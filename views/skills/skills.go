@@ -73,7 +73,7 @@ func (t *Tab) detail(skill model.Skill, width int) string {
 	}
 	roles := strings.Join(skill.Roles, ", ")
 	if roles == "" {
-		roles = theme.Muted.Render("none yet, so no agent gets it")
+		roles = theme.Muted.Render("none, so no agent gets it") + "\n" + ui.Hint("g", "gives it to one")
 	}
 	return ui.Sections(
 		ui.Wrap(plain.Reveal(skill.Description), width),
@@ -116,7 +116,7 @@ func (t *Tab) read(skill model.Skill) {
 func (t *Tab) remove(skill model.Skill) {
 	id, body := plain.Line(skill.ID), "Its folder is deleted, with every file in it."
 	if len(skill.Roles) > 0 {
-		body += " It is taken off " + theme.Strong.Render(strings.Join(skill.Roles, ", ")) + " first."
+		body += "\n\n" + theme.Attention("Roles that lose it: "+strings.Join(skill.Roles, ", "))
 	}
 	t.Confirm("Remove "+id+"?", body, "Remove", func() {
 		t.Run("Removing", func(ctx context.Context) error { return skills.Remove(ctx, t.org, skill.ID, len(skill.Roles) > 0) },

@@ -38,7 +38,7 @@ func TestBrowseAddAssignRemove(t *testing.T) {
 	if list, _ := skills.List(o); len(list) != 1 || !slices.Equal(list[0].Roles, []string{"assistant"}) {
 		t.Fatalf("got %+v", list)
 	}
-	app.Press("d").See("Remove docx?", "assistant first").Press("y").See("No skills yet")
+	app.Press("d").See("Remove docx?", "lose it: assistant").Press("y").See("No skills yet")
 }
 
 func TestSourcesThatGiveNothing(t *testing.T) {

@@ -125,11 +125,11 @@ func (v *Viewer) cardKeys() []ui.Key {
 	}
 	running := v.calls.running()
 	keys := []ui.Key{
-		ui.Bind("x", "cancel", func() { running.cancel() }).Unless(running == nil, "the call has ended"),
+		ui.Bind("x", "cancel", func() { running.cancel() }).As("cancel the call").Unless(running == nil, "the call has ended"),
 		open,
-		ui.Bind("a", "again", func() { v.submit(c.item, c.Input) }),
-		ui.Bind("c", "copy", func() { v.Copy("the result", c.Result.String()) }).Unless(c.Result.Empty(), "there is no result to copy"),
-		ui.Bind("f space", fold, func() { c.folded = !c.folded }),
+		ui.Bind("a", "again", func() { v.submit(c.item, c.Input) }).As("run the call again"),
+		ui.Bind("c", "copy", func() { v.Copy("the result", c.Result.String()) }).As("copy the result").Unless(c.Result.Empty(), "there is no result to copy"),
+		ui.Bind("f space", fold, func() { c.folded = !c.folded }).As(fold + " the card"),
 	}
 	var fix []ui.Key
 	if v.server != nil && c.err != nil && flows.WaitsFor(c.err) != "" {

@@ -3,7 +3,6 @@ package viewer
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"patchbay/base/plain"
@@ -14,7 +13,7 @@ import (
 	"patchbay/ui/schemaform"
 )
 
-// The log and the wire have long lines, so they share the screen with the list only from this width on.
+// A form, the log and the wire have long lines, so they share the screen with the list only from this width on.
 const wideEnoughForLines = 110
 
 // drawn is where the last frame put things.
@@ -51,7 +50,7 @@ func (d *drawn) press(x int) bool {
 func (d *drawn) bar(labels []label, x, width int) string {
 	need := 0
 	for _, l := range labels {
-		need += len(l.text) + len(strconv.Itoa(l.count)) + 3
+		need += len(l.text) + len(ui.Number(l.count)) + 3
 	}
 	line := "  "
 	for _, l := range labels {
@@ -63,7 +62,7 @@ func (d *drawn) bar(labels []label, x, width int) string {
 			text = theme.Accent.Render(theme.Dot+" ") + text
 		}
 		if l.count > 0 && need+2 <= width {
-			text += " " + theme.Muted.Render(strconv.Itoa(l.count))
+			text += " " + theme.Muted.Render(ui.Number(l.count))
 		}
 		l.start = x + ui.Width(line)
 		l.end = l.start + ui.Width(text)
@@ -92,7 +91,7 @@ func (v *Viewer) View(width, height int) string {
 	case v.failed() && v.pane == cardsPane:
 		d.listWidth = 0
 		return v.failureView(width, height)
-	case v.pane != cardsPane && width < wideEnoughForLines, width < ui.TwoPanes && v.focus != onList, v.failed():
+	case (v.pane != cardsPane || v.focus == onForm) && width < wideEnoughForLines, width < ui.TwoPanes && v.focus != onList, v.failed():
 		if d.listWidth = 0; v.focus == onList {
 			v.focus = onPane
 		}
@@ -177,7 +176,10 @@ func (v *Viewer) overCards(width, height int) string {
 		if about.fields != nil {
 			lines = slices.Concat(lines, []string{""}, about.fields)
 		}
-		hints := ui.Hint("enter", it.invitation()) + "   " + ui.Hint("i", "definition")
+		hints := ui.Hint("enter", it.invitation())
+		if both := hints + "   " + ui.Hint("i", "definition"); ui.Width(both) <= inner {
+			hints = both
+		}
 		return ui.Box{Title: v.heading(it)}.Render(strings.Join(append(clip(lines, height-4, inner), "", hints), "\n"), width, height)
 	}
 	// Over cards it has no frame, so as not to pass for one, and a fixed height, so that they stay where they are.
@@ -193,7 +195,7 @@ func (v *Viewer) overCards(width, height int) string {
 func clip(lines []string, most, width int) []string {
 	kept := slices.Clone(lines[:min(len(lines), max(most, 1))])
 	if last := len(kept) - 1; len(kept) < len(lines) && kept[last] != "" && lines[last+1] != "" {
-		kept[last] = plain.Cut(kept[last]+" …", width)
+		kept[last] = plain.Cut(kept[last]+"…", width)
 	}
 	return kept
 }

@@ -61,7 +61,7 @@ func (s *server) note(tool model.Tool) string {
 	if s.allowed(tool.Name) {
 		return ""
 	}
-	return theme.Stopped + " You can call it here; agents cannot."
+	return theme.Stopped + " Only you can call it, not agents."
 }
 
 func (v *Viewer) failed() bool { return v.server != nil && v.server.err != nil }

@@ -201,7 +201,7 @@ func (v *Viewer) itemKeys() []ui.Key {
 	return []ui.Key{
 		list.On("enter", v.kind.verb(), v.choose),
 		list.On("e", "edit arguments", func(it item) { v.openForm(it) }).Quiet().Unless(v.kind == resources, "enter asks for all that a resource needs"),
-		list.On("i", "definition", v.openDefinition).Quiet(),
+		list.On("i", "definition", v.openDefinition).As("show its definition").Quiet(),
 		ui.Bind("b", v.plural(next), func() { v.showKind(next) }).As("browse tools, resources or prompts").
 			Unless(next == v.kind, "it has no resources or prompts"),
 	}
@@ -214,7 +214,7 @@ func (v *Viewer) sourceKeys() []ui.Key {
 	next := (v.pane + 1) % panes
 	return []ui.Key{
 		ui.Bind("v", next.String(), func() { v.showPane(next) }).As("show the cards, the log or the wire"),
-		ui.Bind("r", "restart", v.restart),
+		ui.Bind("r", "restart", v.restart).As("restart the server"),
 		ui.Bind("w", "choose its tools", func() { v.Push(flows.Tools(v.server.org, v.server.id)) }).Quiet(),
 		ui.Bind("I", "about the server", v.openServerInfo).Quiet().Unless(!v.server.up, "it has not started"),
 	}

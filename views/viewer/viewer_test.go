@@ -38,6 +38,12 @@ func TestACallIsACardThatCanBeCopiedFoldedEditedAndRepeated(t *testing.T) {
 	app.Press("esc", "esc").See("(closed)")
 }
 
+func TestAFormShowsItsNamesAndChoicesWholeAt80Columns(t *testing.T) {
+	const takes = `{"type":"object","required":["notification_level"],"properties":{"notification_level":{"enum":["error","success","debug"]}}}`
+	app := view(t, tool("trigger-a-long-running-operation", model.Reads, takes, echo))
+	app.Press("enter").See("notification_level* ┃ ( ) error   ( ) success   ( ) debug").Press("esc").See("tools 1")
+}
+
 func TestAWriteAsksFirstAlsoWhenRepeated(t *testing.T) {
 	var calls atomic.Int32
 	app := view(t, tool("wipe", model.Destroys, `{}`, func(context.Context, model.Call) (model.Result, error) {
