@@ -3,11 +3,16 @@ package nav_test
 import (
 	"context"
 	"errors"
+	"image/color"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
 	"patchbay/base/model"
+	"patchbay/theme"
 	"patchbay/ui"
 	"patchbay/views/nav"
 	"patchbay/views/nav/navtest"
@@ -77,6 +82,16 @@ func TestOneKeyFeedsFooterHelpAndPalette(t *testing.T) {
 	app.Press("ctrl+p").Gone("Expel").Type("imp").CheckSizes().Press("enter").See("body of Two")
 	if got := strings.Join(did, " "); got != "add import" {
 		t.Errorf("did %q", got)
+	}
+}
+
+func TestWithNoColourHintsAreDimOnAnyBackground(t *testing.T) {
+	defer theme.Use(theme.Unknown)
+	defer theme.Colourless(false)
+	app := run(t, newScreen("One", ui.Bind("a", "add", nil)))
+	app.Send(tea.ColorProfileMsg{Profile: colorprofile.ASCII}).Send(tea.BackgroundColorMsg{Color: color.Black})
+	if frame := app.Host.View().Content; !strings.Contains(frame, "\x1b[2madd") {
+		t.Errorf("got %q", frame)
 	}
 }
 
