@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -91,12 +92,15 @@ func (e *env) printImportText(report model.ImportReport, request agents.ImportRe
 	if report.DryRun && report.Diff != "" {
 		e.print("\n%s", strings.TrimSuffix(report.Diff, "\n"))
 	}
+	if request.Move && len(report.Servers) > 0 {
+		e.print("\n%s", tally(report))
+	}
 	if len(report.Warnings) > 0 {
 		e.note("\nwarning: %s", strings.Join(report.Warnings, "\nwarning: "))
 	}
 	switch {
 	case len(report.Servers) == 0 && len(report.Errors) == 0:
-		e.print("No agent client has servers of its own to import.")
+		e.print("Found no servers to import in %s.", cmp.Or(request.File, request.Client, "any agent client"))
 	case len(report.Servers) == 0:
 	case report.DryRun && report.Diff != "":
 		e.note("\nNothing was changed. A real move first starts each server, and leaves those that do not work.")
@@ -107,6 +111,18 @@ func (e *env) printImportText(report model.ImportReport, request agents.ImportRe
 	case !request.Move:
 		e.note("\nThe clients' configs are as they were. With --move, their entries and secrets give way to the gateway.")
 	}
+}
+
+// tally counts the servers that a move takes and leaves.
+func tally(report model.ImportReport) string {
+	var moved int
+	for _, server := range report.Servers {
+		if server.Moved {
+			moved++
+		}
+	}
+	verb := map[bool]string{true: "To move", false: "Moved"}[report.DryRun]
+	return fmt.Sprintf("%s: %d of %s, with %s for the vault.", verb, moved, plain.Count(len(report.Servers), "server"), plain.Count(len(report.Keys), "new key"))
 }
 
 func newClientsUndoCmd(e *env) *cobra.Command {

@@ -159,5 +159,5 @@ func (s *Screen) undo() {
 }
 
 func (s *Screen) tell(title string, paragraphs ...string) {
-	s.Choose(title, plain.Text(ui.Sections(paragraphs...)), nav.Choice{Key: "c", Label: "Close"})
+	s.Choose(title, plain.Text(ui.Sections(paragraphs...)), nav.Choice{Label: "Close"})
 }

@@ -39,7 +39,7 @@ func TestScreensFitAnySizeAndText(t *testing.T) {
 	name := string(model.JSON("\x1b[2J" + navtest.WideText()))
 	o := withCursor(t, `{"mcpServers": {`+name+`: {"command": "x", "disabled": true, "env": {"A_TOKEN": "canary-41"}}}}`)
 	app := navtest.Open(t, New(o)).See("1 secret in clear").CheckSizes()
-	app.Press("m").See("turned off").CheckSizes()
+	app.Press("m").See("Staying in Cursor").See("turned off").CheckSizes()
 }
 
 func TestABrokenConfigShowsItsLine(t *testing.T) {

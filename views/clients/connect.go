@@ -28,7 +28,12 @@ func (s *Screen) pickRole(c model.AgentClient, project string) {
 			s.Fail(err)
 			return
 		}
-		nav.Pick(s, "A role for "+c.Name, snapshot.Roles,
+		// Its present role comes first, so that enter alone takes nothing away.
+		roles := slices.Clone(snapshot.Roles)
+		if i := slices.IndexFunc(roles, func(role model.Role) bool { return role.ID == c.Role }); i > 0 {
+			roles = slices.Concat(roles[i:i+1], roles[:i], roles[i+1:])
+		}
+		nav.Pick(s, "A role for "+c.Name, roles,
 			func(role model.Role) ui.Row { return ui.Row{Title: role.ID, Note: strings.Join(role.MCP, ", ")} },
 			func(role model.Role) {
 				s.preview(c, agents.ConnectRequest{Client: c.ID, Project: project, Serving: agents.Serving{Role: role.ID}, Progress: s.Progress})

@@ -125,15 +125,30 @@ func (m *move) diff(width int) string {
 func (m *move) summary(width int) string {
 	parts := []string{m.headline(width)}
 	for _, warning := range m.report.Warnings {
-		parts = append(parts, ui.Wrap(theme.Attention(plain.Line(warning)), width))
+		parts = append(parts, ui.Hang(theme.Attention("")+" ", theme.Warn.Render(plain.Line(warning)), width))
 	}
 	for _, failure := range m.report.Errors {
 		parts = append(parts, ui.Problem(errors.New(failure), width))
 	}
-	if len(m.report.Next) > 0 {
-		parts = append(parts, ui.Section("Next", ui.Wrap(plain.Text(strings.Join(m.report.Next, "\n")), width)))
+	var next []string
+	for _, step := range m.report.Next {
+		client, action, _ := strings.Cut(plain.Line(step), ": ")
+		next = append(next, client, action)
 	}
-	parts = append(parts, m.servers(width)...)
+	if next != nil {
+		parts = append(parts, ui.Section("Next", ui.Facts(width, next...)))
+	}
+	// What needs the user comes first.
+	var held, rest []model.ImportedServer
+	for _, server := range m.report.Servers {
+		if m.request.Move && !server.Moved {
+			server.Source = "Staying in " + server.Source
+			held = append(held, server)
+		} else {
+			rest = append(rest, server)
+		}
+	}
+	parts = append(parts, m.servers(append(held, rest...), width)...)
 	var roles []string
 	for _, role := range m.report.Roles {
 		roles = append(roles, plain.Line(role.ID), plain.Line(role.Summary()))
@@ -159,6 +174,9 @@ func (m *move) headline(width int) string {
 		title, text = "Import "+imported+" and "+keys, "The clients' configs stay as they are, secrets included."
 	case m.request.Move:
 		title = "Moved " + moved + ", and saved " + keys + " in the vault"
+		if n := m.count(func(s model.ImportedServer) bool { return !s.Moved }); n > 0 {
+			text = plain.Count(n, "server") + " stayed, for the reasons below."
+		}
 	default:
 		title = "Imported " + imported + " and " + keys
 	}
@@ -166,15 +184,15 @@ func (m *move) headline(width int) string {
 }
 
 // servers gives a section for each config.
-func (m *move) servers(width int) (sections []string) {
-	var nameWidth int
-	for _, server := range m.report.Servers {
-		nameWidth = min(max(nameWidth, ui.Width(plain.Line(server.Name))), width/3)
-	}
-	for rest := m.report.Servers; len(rest) > 0; {
+func (m *move) servers(rest []model.ImportedServer, width int) (sections []string) {
+	for len(rest) > 0 {
 		end := slices.IndexFunc(rest, func(s model.ImportedServer) bool { return s.Source != rest[0].Source })
 		if end < 0 {
 			end = len(rest)
+		}
+		var nameWidth int
+		for _, server := range rest[:end] {
+			nameWidth = min(max(nameWidth, ui.Width(plain.Line(server.Name))), width/3)
 		}
 		var lines []string
 		for _, server := range rest[:end] {
