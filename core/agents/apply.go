@@ -109,7 +109,9 @@ func (p *Plan) tryServers(ctx context.Context, progress func(string)) error {
 	}
 	for i, t := range trials {
 		it := items[i]
-		if t.err != nil {
+		if model.Is(t.err, model.NeedsPassphrase) {
+			it.stay(needsPassphraseFile)
+		} else if t.err != nil {
 			it.stay("it does not work through the gateway: " + p.hide(it, oneLine(t.err)))
 		}
 		it.stay(it.setup.ToolObstacle(it.place.Project, t.tools))

@@ -12,7 +12,18 @@ import (
 	"patchbay/base/model"
 	"patchbay/core/keys"
 	"patchbay/core/org"
+	"patchbay/store/vault"
 )
+
+const needsPassphraseFile = "a gateway cannot ask for the vault's passphrase; put it in a private file, set " +
+	vault.PassphraseFileVariable + " to that file, and move again"
+
+// needsTyping reports whether the vault is known to open only for a person.
+func (a *Agents) needsTyping() bool {
+	info, err := a.org.Keys.Info()
+	return err == nil && info.Kind == model.FileVault &&
+		home.Getenv(vault.PassphraseVariable)+home.Getenv(vault.PassphraseFileVariable)+home.Getenv(vault.IdentityFileVariable) == ""
+}
 
 // keyPlan gives each secret a key, so that nothing that works today gets another value.
 type keyPlan struct {
@@ -25,7 +36,7 @@ type keyPlan struct {
 	imported []string
 }
 
-func newKeyPlan(ctx context.Context, vault *keys.Keys, catalog []model.Connector, items []*item) (keyPlan, error) {
+func newKeyPlan(ctx context.Context, all *keys.Keys, catalog []model.Connector, items []*item) (keyPlan, error) {
 	k := keyPlan{saved: map[string]string{}, fresh: map[string]string{}, spoken: map[string]bool{}}
 	for _, c := range catalog {
 		k.speak(c.Server)
@@ -38,17 +49,17 @@ func newKeyPlan(ctx context.Context, vault *keys.Keys, catalog []model.Connector
 	if !needsValues {
 		return k, nil
 	}
-	rows, err := vault.Rows(nil)
+	rows, err := all.Rows(nil)
 	if err != nil {
 		return k, err
 	}
 	var names []string
 	for _, row := range rows {
-		if vault.InVault(row.Name) {
+		if all.InVault(row.Name) {
 			names = append(names, row.Name)
 		}
 	}
-	secrets, err := vault.Lookup(ctx, names)
+	secrets, err := all.Lookup(ctx, names)
 	for _, secret := range secrets {
 		k.saved[secret.Name] = secret.Value
 	}

@@ -16,9 +16,6 @@ import (
 
 // lock says why a move may not rewrite a place, or is "".
 func (p *Plan) lock(ctx context.Context, place *clients.Place) string {
-	if _, err := os.Stat(place.Project); place.Project != "" && err != nil {
-		return "the folder " + home.Short(place.Project) + " is gone"
-	}
 	reason, known := p.locked[place.File]
 	switch short := home.Short(place.File); {
 	case known:
@@ -31,6 +28,11 @@ func (p *Plan) lock(ctx context.Context, place *clients.Place) string {
 	}
 	p.locked[place.File] = reason
 	return reason
+}
+
+func isGone(project string) bool {
+	_, err := os.Stat(project)
+	return project != "" && err != nil
 }
 
 // isTracked reports whether git tracks a file, or the file that it links to. In doubt it does.

@@ -66,6 +66,9 @@ func (m matcher) finish(it *item) {
 	for _, secret := range spareSecrets(it.connector.ID, it.Server) {
 		it.keys = union(it.keys, []string{m.keys.name(it.connector.ID, secret)})
 	}
+	if m.request.Move && len(m.keys.savedOf(it.connector.Server)) > 0 && m.needsTyping() {
+		it.stay(needsPassphraseFile)
+	}
 	if limit := it.connector.Server.Timeout(); limit < it.Server.Server.Timeout() {
 		it.Notes = append(it.Notes, "it gets the time-out of "+it.connector.ID+", "+plain.Duration(limit))
 	}

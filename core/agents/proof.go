@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,7 +25,10 @@ const (
 // launch is how the client will start the entry: with no terminal, and only the environment that it passes on.
 func (e entry) launch() proc.Spec {
 	gateway, _ := e.client.Gateway(clients.GatewayName, e.raw)
-	gateway.Launch.Dir = cmp.Or(e.project, clients.ThisMachine().Home)
+	// A project that is gone may come back, and so can get an entry too.
+	if gateway.Launch.Dir = e.project; e.project == "" || isGone(e.project) {
+		gateway.Launch.Dir = clients.ThisMachine().Home
+	}
 	return gateway.Launch
 }
 

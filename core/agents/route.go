@@ -100,7 +100,9 @@ func (r router) holdInPlace() {
 		items := r.itemsOf(scope)
 		first := map[string]*item{}
 		for _, it := range items {
-			if it.stays == "" {
+			if isGone(scope.Project) {
+				it.stay("the folder " + home.Short(scope.Project) + " is gone")
+			} else if it.stays == "" {
 				it.stay(r.lock(r.ctx, it.place))
 			}
 			if other := first[it.Name]; other != nil {

@@ -141,7 +141,7 @@ func (a *Agents) newEntry(place *clients.Place, serving Serving, connectors []mo
 			}
 		}
 	}
-	self.Needs = append(self.Needs, e.fromShell...)
+	self.Keys = e.fromShell
 	old, _ := place.Gateway()
 	if e.raw, err = e.client.Render(self, old.Raw); err != nil {
 		return entry{}, err

@@ -102,6 +102,42 @@ func TestAnUnapprovedServerHidesNoneOfTheUsers(t *testing.T) {
 	u.has(claudeFile, "db", "patchbay")
 }
 
+func TestADeletedProjectHoldsNoServerBack(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	gone := u.Path("gone")
+	u.Write(claudeFile, `{"mcpServers": {`+named("a")+`}, "projects": {"`+gone+`": {"disabledMcpServers": ["a"]}}}`)
+	contains(t, u.OK("clients", "import", "--move"), "Moved: 1 of 1 server")
+	u.gives(claudeFile, "projects."+gjson.Escape(gone)+".mcpServers")
+}
+
+// Gemini CLI withholds a variable by the look of its value too, unless the entry names it.
+func TestGeminiIsToldOfEveryKeyFromTheShell(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const gemini = "~/.gemini/settings.json"
+	u.Env["GH_PAT"] = "shell"
+	u.servers(gemini, withToken("a", "$GH_PAT"))
+	u.importing("--move")
+	same(t, u.get(gemini, "mcpServers.patchbay.env.GH_PAT").Str, "${GH_PAT}")
+}
+
+func TestAVaultThatOnlyAPersonOpensKeepsAServerInItsClient(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	delete(u.Env, "PATCHBAY_VAULT_IDENTITY_FILE")
+	u.Env["PATCHBAY_VAULT_PASSPHRASE"] = "only in this shell"
+	file := u.list("claude-desktop").File
+	u.servers(file, withToken("a", "canary-41"))
+	u.importing("--move").stays("claude-desktop", "a", "cannot ask for the vault's passphrase")
+
+	// The preview knows it too, once there is such a vault.
+	u.OK("keys", "unset", "SERVICE_TOKEN")
+	delete(u.Env, "PATCHBAY_VAULT_PASSPHRASE")
+	u.servers(file, withToken("b", "canary-41"))
+	u.importing("--move", "--dry-run").stays("claude-desktop", "b", "cannot ask for the vault's passphrase")
+}
+
 func TestAMoveSaysWhatItCannotTakeAlong(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

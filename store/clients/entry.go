@@ -25,6 +25,7 @@ type Entry struct {
 	Env     map[string]string
 	Forward []string // variables to pass on by name
 	Needs   []string // the same, but only where the client would drop them
+	Keys    []string // the same, for secrets
 	Timeout time.Duration
 
 	URL       string // in place of Command
@@ -106,7 +107,11 @@ func (c *Client) renderStdio(entry Entry, replaces json.RawMessage) json.RawMess
 		env["PATH"] = cmp.Or(env["PATH"], ThisMachine().Getenv("PATH"))
 	}
 	maps.Copy(env, entry.Env)
-	forward := slices.Concat(entry.Forward, slices.DeleteFunc(slices.Clone(entry.Needs), c.Passes))
+	forward := slices.Concat(entry.Forward, slices.DeleteFunc(slices.Concat(entry.Needs, entry.Keys), c.Passes))
+	if c.hides != nil {
+		// It also drops a variable of any name whose value looks like a secret.
+		forward = append(forward, entry.Keys...)
+	}
 	for _, kept := range gjson.GetBytes(replaces, c.forwardField).Array() {
 		forward = append(forward, kept.Str)
 	}

@@ -100,7 +100,7 @@ func (r entryReader) read(name string, raw json.RawMessage) Server {
 	r.readTools()
 	r.readTimeout()
 	r.checkOtherFields()
-	r.setAside("", r.entry.Get("[auth,oauth]"))
+	r.setAside("", r.entry.Get("{auth,oauth}"))
 	return r.Server
 }
 
