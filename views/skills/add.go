@@ -34,7 +34,7 @@ func newSources(tab *Tab) *sources {
 	s.list.Row = func(from source) ui.Row {
 		return ui.Row{Title: from.name, Note: from.description, Badge: theme.Muted.Render(from.vendor)}
 	}
-	s.list.Count = "Where from? You read each skill before it is added."
+	s.list.Count = "Browse one. Nothing is added yet."
 	var all []source
 	for _, repo := range skills.Repos() {
 		all = append(all, source{repo.Repo, repo.Vendor, repo.Description, model.SkillRequest{Source: model.FromRepo, Repo: repo.Repo, Path: repo.Path}})
