@@ -13,6 +13,12 @@ import (
 	"patchbay/base/model"
 )
 
+// A running daemon's files in the state folder. The second holds its TCP address, if it has one.
+const (
+	DaemonSocket = "daemon.sock"
+	DaemonURL    = "daemon.url"
+)
+
 // Dirs are the places of one home. None of them has to exist yet.
 type Dirs struct {
 	Org      string // the default org

@@ -4,17 +4,24 @@ import (
 	"cmp"
 	"net"
 	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/base/socket"
 	"patchbay/core/workspace"
 	"patchbay/store/clients"
 )
 
-const localKeyVariable = "PATCHBAY_AGENT_KEY"
+const (
+	localKeyVariable = "PATCHBAY_AGENT_KEY"
+	loopback         = "127.0.0.1"
+)
 
 // Configuration sets an agent client up for a key. It names a variable, and never holds the key.
 type Configuration struct {
@@ -74,23 +81,43 @@ func (c *Connections) localEntry(key model.Connection, stdio bool, config *Confi
 		config.Steps = []string{"This needs no key and no daemon: patchbay holds itself to the grant, until it expires or is revoked."}
 		return clients.Self(append([]string{"serve", "--connection", reference(key)}, orgFlag...)...)
 	}
-	settings, err := c.org.Settings()
-	listen := settings.Listen
-	host, scheme := cmp.Or(listen.Host, "127.0.0.1"), "http://"
-	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
-		host = "127.0.0.1"
+	config.Variable = localKeyVariable
+	if running := c.runningDaemon(); running != nil {
+		config.Steps = []string{"Keep the daemon running at " + running.String() + "."}
+		return daemonEntry(running.Scheme, running.Hostname(), running.Port()), nil
 	}
+	settings, err := c.org.Settings()
+	listen, scheme := settings.Listen, "http"
 	if listen.TLSCert != "" {
-		scheme = "https://"
+		scheme = "https"
 	}
 	const usualPort = 7433
-	address := net.JoinHostPort(host, strconv.Itoa(cmp.Or(listen.Port, usualPort)))
+	host, port := cmp.Or(listen.Host, loopback), strconv.Itoa(cmp.Or(listen.Port, usualPort))
 	daemon := append([]string{"patchbay", "daemon"}, orgFlag...)
 	if !listen.Enabled || listen.Port == 0 {
-		daemon = append(daemon, "--listen", address)
+		daemon = append(daemon, "--listen", net.JoinHostPort(host, port))
 	}
-	config.Variable, config.Steps = localKeyVariable, []string{"Keep the daemon running: " + plain.ShellWords(daemon...)}
-	return clients.Entry{URL: scheme + address + workspace.MCPPath, BearerVar: localKeyVariable}, err
+	config.Steps = []string{"Keep the daemon running: " + plain.ShellWords(daemon...)}
+	return daemonEntry(scheme, host, port), err
+}
+
+func daemonEntry(scheme, host, port string) clients.Entry {
+	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
+		host = loopback
+	}
+	return clients.Entry{URL: scheme + "://" + net.JoinHostPort(host, port) + workspace.MCPPath, BearerVar: localKeyVariable}
+}
+
+// runningDaemon is where this home's daemon listens on TCP, or nil. A killed one leaves its files, so its socket must answer.
+func (c *Connections) runningDaemon() *url.URL {
+	conn, err := socket.Dial(c.org.Home.State, home.DaemonSocket)
+	if err != nil {
+		return nil
+	}
+	defer conn.Close()
+	text, _ := os.ReadFile(filepath.Join(c.org.Home.State, home.DaemonURL))
+	address, _ := url.ParseRequestURI(string(text))
+	return address
 }
 
 func (c *Connections) masheevEntry(key model.Connection, stdio bool, config *Configuration) (clients.Entry, error) {

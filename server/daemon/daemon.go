@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/core/connection"
@@ -60,7 +61,7 @@ func Run(ctx context.Context, o *org.Org, options Options) error {
 		return err
 	}
 	defer release()
-	addresses := Addresses{Socket: filepath.Join(o.Home.State, socketName), PID: os.Getpid()}
+	addresses := Addresses{Socket: filepath.Join(o.Home.State, home.DaemonSocket), PID: os.Getpid()}
 	socket, err := listenSocket(o.Home.State)
 	if err != nil {
 		return err
@@ -73,6 +74,9 @@ func Run(ctx context.Context, o *org.Org, options Options) error {
 		}
 		defer tcp.Close()
 		addresses.URL = tcp.url
+	}
+	if err := os.WriteFile(filepath.Join(o.Home.State, home.DaemonURL), []byte(addresses.URL), 0o600); err != nil {
+		return err
 	}
 	options.Ready(addresses)
 

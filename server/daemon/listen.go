@@ -15,12 +15,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/socket"
 	"patchbay/base/web"
 )
-
-const socketName = "daemon.sock"
 
 // claim makes this the only daemon of a home. The lock ends with the process, however that ends.
 func claim(state string) (release func(), err error) {
@@ -38,7 +37,8 @@ func claim(state string) (release func(), err error) {
 			WithFix("use that one, stop it, or set another PATCHBAY_HOME")
 	}
 	release = func() {
-		_ = os.Remove(filepath.Join(state, socketName))
+		_ = os.Remove(filepath.Join(state, home.DaemonSocket))
+		_ = os.Remove(filepath.Join(state, home.DaemonURL))
 		_ = os.Remove(pidPath)
 		_ = lock.Unlock()
 	}
@@ -51,7 +51,7 @@ func claim(state string) (release func(), err error) {
 
 // listenSocket replaces any socket that is there: with the claim held, it is a dead daemon's.
 func listenSocket(state string) (net.Listener, error) {
-	path := filepath.Join(state, socketName)
+	path := filepath.Join(state, home.DaemonSocket)
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func listenSocket(state string) (net.Listener, error) {
 	if err := os.Chmod(state, 0o700); err != nil {
 		return nil, err
 	}
-	listener, err := socket.Listen(state, socketName)
+	listener, err := socket.Listen(state, home.DaemonSocket)
 	if err != nil {
 		return nil, model.Errorf(model.Internal, "cannot listen on %s: %w", path, err)
 	}
