@@ -132,7 +132,8 @@ func (t *Task) part(id string, source toolset.Source, mask func([]byte) []byte, 
 		rules = append(rules, toolset.ReadOnly())
 	}
 	if t.options.Limit != nil {
-		rules = append(rules, t.options.Limit(id))
+		// First, since no tick helps a key that was not granted the tool.
+		rules = append([]toolset.Rule{t.options.Limit(id)}, rules...)
 	}
 	offered := &toolset.Recorded{Source: toolset.Permit(source, rules...), Recorder: t.recorder, Who: t.who(id), Mask: mask}
 	return part{toolset.Part{ID: id, All: source, Offered: offered, Bare: bare}, rules}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,7 +23,8 @@ import (
 
 func TestAKeyReachesOnlyWhatWasGranted(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).withServer("-names=save,erase", "-library")
+	r := newRig(t).withServer("-names=save,erase,unticked", "-library")
+	r.OK("mcp", "allow", "t", "--reads", "--tool", "save,erase,fail")
 	key := r.issue("agent", "--write", "t.save")
 	agent := r.start().overTCP(key)
 	r.overTCP("").expect("GET /api/agents/guide", "", 200, `"version":"1"`)
@@ -34,6 +36,7 @@ func TestAKeyReachesOnlyWhatWasGranted(t *testing.T) {
 	agent.expect(execute, `{"operationId":"t.save"}`, 200, `{"result":{`)
 	agent.expect(execute, operation("t.fail", `{}`), 200, `"isError":true`)
 	agent.expect(execute, operation("t.erase", `{}`), 403, "never grows")
+	agent.expect(execute, operation("t.unticked", `{}`), 403, "never grows")
 	agent.expect(execute, operation("notes.list_notes", `{}`), 403)
 	agent.expect("POST /api/agents/credentials", `{"consent":true}`, 403)
 	for _, bad := range []string{``, `[]`, `{"operationId":7}`, operation("t.echo", `[]`), `{"operationId":"t.echo","operationId":"t.erase"}`} {
@@ -235,4 +238,17 @@ func TestAThousandKeysAndAHundredClients(t *testing.T) {
 		})
 	}
 	clients.Wait()
+}
+
+func TestAConfigurationNamesTheRunningDaemon(t *testing.T) {
+	r := newRig(t).start()
+	r.issue("bot")
+	if got := r.OK("connections", "config", "bot", "--client", "codex"); !strings.Contains(got, `"`+r.url+`/api/agents/mcp"`) {
+		t.Errorf("with a daemon at %s:\n%s", r.url, got)
+	}
+	r.process.Signal(os.Kill)
+	r.process.Wait()
+	if got := r.OK("connections", "config", "bot", "--client", "codex"); !strings.Contains(got, `"http://127.0.0.1:7433/api/agents/mcp"`) {
+		t.Errorf("after a kill:\n%s", got)
+	}
 }
