@@ -56,7 +56,7 @@ func (r *Recorded) begin(call model.Call) model.Activity {
 
 func (r *Recorded) end(entry model.Activity, call model.Call, result model.Result, err error) {
 	entry.Took, entry.ResultBytes, entry.Outcome = time.Since(entry.Time), len(result), model.OutcomeOf(result, err)
-	if err != nil {
+	if err != nil && entry.Outcome != model.OutcomeCancelled {
 		entry.Code = model.AsError(err).Code
 	}
 	if r.Recorder.Watched() {

@@ -121,6 +121,9 @@ func TestCancellationReachesTheServerAndGetsNoReply(t *testing.T) {
 		harness.Eventually(t, "the cancel arrives", func() bool { return strings.Contains(h.Read(log), "notifications/cancelled") })
 		equal(t, "next call", textOf(c.call("s__echo", "")), "ok")
 		equal(t, "replied to", strings.Contains(strings.Join(c.seen(), ""), id), false)
+		_ = c.Stdin.Close()
+		c.Wait()
+		equal(t, "recorded", gjson.Get(h.OK("activity", "--json"), "0.[outcome,code]").Raw, `["cancelled"]`)
 	})
 }
 
