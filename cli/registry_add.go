@@ -246,7 +246,7 @@ func (a *registryAdd) report(added discover.Added, answers model.Answers) error 
 			cause = added.Unlisted.Error()
 		}
 		a.note("Its tools cannot be listed yet: %s", cause)
-		next = append(next, "patchbay mcp allow "+added.ID+" --reads")
+		next = append(next, "patchbay mcp allow "+added.ID+" --reads    # add --tool TOOL for each other tool that you want")
 	case added.Tools.None():
 		a.note("None of its tools is marked as a read.")
 		next = append(next, "patchbay mcp test "+added.ID, "patchbay mcp allow "+added.ID+" --tool TOOL")

@@ -2,16 +2,17 @@ package plain
 
 import (
 	"fmt"
-	"strconv"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
-// Count writes a number with its noun: "1 tool", "9 tools".
+// Count writes a number with its noun: "1 tool", "1,200 tools".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return strconv.Itoa(n) + " " + noun
+	return humanize.Comma(int64(n)) + " " + noun
 }
 
 // Duration writes how long something took: "0.4 ms", "412 ms", "1.2 s", "2 min 5 s".

@@ -53,6 +53,9 @@ func (e *exam) connections(context.Context) string {
 	for _, c := range ending {
 		e.add(Warning, c.Name, model.Errorf(model.TimedOut, "it is about to expire: %s", c.TimeLeft(time.Now())).WithFix("%s", renewal(c)))
 	}
+	if len(ending) == 0 {
+		return "none ends within 3 days"
+	}
 	return plain.Count(len(ending), "connection") + " ending within 3 days"
 }
 

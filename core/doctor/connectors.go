@@ -80,7 +80,7 @@ func (e *exam) keys(context.Context) string {
 			e.add(Warning, name, missing)
 		}
 	}
-	return plain.Count(len(users), "key") + " needed"
+	return e.tally(len(users), "key", "set")
 }
 
 func (e *exam) programs(context.Context) string {
@@ -111,7 +111,7 @@ func (e *exam) programs(context.Context) string {
 			}
 		}
 	}
-	return plain.Count(len(looked), "program") + " needed"
+	return e.tally(len(looked), "program", "installed")
 }
 
 func (e *exam) signIns(context.Context) string {
@@ -128,5 +128,5 @@ func (e *exam) signIns(context.Context) string {
 			finding.Connector, finding.Message = c.ID, cmp.Or(status.Reason, "it needs sign-in")
 		}
 	}
-	return plain.Count(signedIn, "connector") + " signed in"
+	return e.tally(signedIn, "connector", "signed in")
 }

@@ -138,3 +138,16 @@ func (e *exam) add(level Level, subject string, err error) *Finding {
 	e.findings = append(e.findings, finding)
 	return &e.findings[len(e.findings)-1]
 }
+
+// tally sums an area up, such as "2 keys, all set". Beside findings it only counts.
+func (e *exam) tally(n int, noun, state string) string {
+	switch {
+	case len(e.findings) > 0:
+		return plain.Count(n, noun)
+	case n == 0:
+		return "none needed"
+	case n == 1:
+		return "1 " + noun + ", " + state
+	}
+	return plain.Count(n, noun) + ", all " + state
+}

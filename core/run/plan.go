@@ -64,8 +64,8 @@ func (r *runner) engine(ctx context.Context, ref string) (e engine, err error) {
 		err = model.Errorf(model.Usage, "there is no runtime %q", e.runtime).WithFix("use %s or %s", Direct, ClaudeCode)
 	case ref == "":
 		err = model.Errorf(model.BadRequest, "no model is set up for the role %s", r.role.ID).
-			WithFix("pass --model provider/model, such as ollama/qwen3 or openai/gpt-5, or add to %s:\n"+
-				"       tiers:\n         strong: ollama/qwen3\n     or use your Claude Code login with --runtime claude-code", r.models.File)
+			WithFix("name one, such as ollama/qwen3 or openai/gpt-5, with --model or in the app's form, or write `tiers: {strong: ollama/qwen3}` in %s. "+
+				"`patchbay run --runtime claude-code` uses your Claude Code login", r.models.File)
 	case provider == subscription:
 		err = model.Errorf(model.BadRequest, "%s runs only in Claude Code", ref).WithFix("patchbay run --role %s --runtime claude-code TASK", r.role.ID)
 	default:
