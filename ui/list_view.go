@@ -131,8 +131,10 @@ func (l *List[T]) scrollbar(line int) string {
 type rowColumns struct{ mark, title, note, badge int }
 
 func (c *rowColumns) widen(row Row) {
-	c.mark, c.title, c.badge = max(c.mark, Width(row.Mark)), max(c.title, Width(row.Title)), max(c.badge, Width(row.Badge))
-	c.note = max(c.note, Width(row.Note))
+	c.mark, c.badge = max(c.mark, Width(row.Mark)), max(c.badge, Width(row.Badge))
+	if row.Note != "" { // a title that stands alone takes no room from the notes
+		c.title, c.note = max(c.title, Width(row.Title)), max(c.note, Width(row.Note))
+	}
 }
 
 func (c *rowColumns) render(row Row, query string, selected bool, width int) string {

@@ -18,5 +18,6 @@ func TestThePaletteFindsTheWordsOfTheReadme(t *testing.T) {
 	if app.Press("ctrl+p").Type("zzz").See("Nothing matches"); strings.Contains(app.Text(), "clears the filter") {
 		t.Error("esc closes the palette, and is said to clear its filter")
 	}
+	app.Press("esc", "ctrl+p", "end").See("Go to Connections  issue or revoke a key")
 	app.Press("esc", "ctrl+p").Type("move in").Press("enter").See("Connectors › Move in")
 }
