@@ -30,8 +30,11 @@ func Duration(d time.Duration) string {
 
 // Tokens writes an estimate as one: "about 1.9k tokens".
 func Tokens(n int) string {
-	if n < 1000 {
+	switch {
+	case n < 1000:
 		return "about " + Count(n, "token")
+	case n >= 999_950:
+		return fmt.Sprintf("about %.1fM tokens", float64(n)/1e6)
 	}
 	return fmt.Sprintf("about %.1fk tokens", float64(n)/1000)
 }
