@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"patchbay/base/jsonrpc"
@@ -19,6 +21,7 @@ const (
 	firstPause      = 2 * time.Second
 	longestPause    = 10 * time.Second
 	maxPollFailures = 5
+	submitGrace     = 3 * time.Second
 
 	neverAgain = "do not submit it again; ask the user, who can look for it at https://open.higgsfield.ai"
 )
@@ -53,24 +56,40 @@ func (h Higgsfield) generate(ctx context.Context, in generateInput, caller model
 		timeout = time.Duration(*in.TimeoutS * float64(time.Second))
 	}
 	api, err := h.api(ctx)
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("nothing was submitted: %w", ctx.Err())
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	job, err := api.Submit(ctx, path, in.Input)
+	job, err := h.submit(ctx, api, path, in.Input)
 	if err != nil {
-		return nil, submitFailed(ctx, err)
+		return nil, h.submitFailed(ctx, err)
 	}
 	h.record(caller, GenerateTool, job.RequestID, model.OutcomeSubmitted)
-	if in.Wait != nil && !*in.Wait {
+	if in.Wait != nil && !*in.Wait && ctx.Err() == nil {
 		return model.JSONResult(unfinished{RequestID: job.RequestID, Status: job.Status}), nil
 	}
 	return h.await(ctx, api, job, timeout, caller)
 }
 
-func submitFailed(ctx context.Context, err error) error {
+// submit gives a request that is on its way a moment longer when the caller leaves,
+// since only its answer has the id that can cancel the job.
+func (h Higgsfield) submit(ctx context.Context, api higgsfield.API, path string, input json.RawMessage) (higgsfield.Job, error) {
+	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	var connected atomic.Bool
+	defer context.AfterFunc(ctx, func() {
+		if connected.Load() {
+			_ = h.Clock.Sleep(patient, submitGrace)
+		}
+		giveUp()
+	})()
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	return api.Submit(httptrace.WithClientTrace(patient, trace), path, input)
+}
+
+func (h Higgsfield) submitFailed(ctx context.Context, err error) error {
 	if trouble := keyTrouble(err); trouble != nil {
 		return trouble
 	}
@@ -80,7 +99,9 @@ func submitFailed(ctx context.Context, err error) error {
 	case status != 0 && status < 500:
 		return explain("take the request", err)
 	case ctx.Err() != nil:
-		return model.Errorf(model.Unreachable, "the submission was interrupted (%w): the request may or may not exist", ctx.Err()).WithFix(neverAgain)
+		unclear := model.Errorf(model.Unreachable, "the submission was interrupted (%w): the request may or may not exist", ctx.Err()).WithFix(neverAgain)
+		h.Warn(model.Explain(unclear)) // a client that has cancelled never reads the answer
+		return unclear
 	}
 	return model.Errorf(model.Unreachable, "the submission failed (%w): the request may or may not exist", err).WithFix(neverAgain)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -116,6 +117,47 @@ func TestGenerateKeepsItsSchedule(t *testing.T) {
 	}
 }
 
+// stillClock never lets a wait run out.
+type stillClock struct{ *services.Clock }
+
+func (c stillClock) Sleep(ctx context.Context, _ time.Duration) error {
+	c.OnSleep()
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestAJobThatIsAcceptedAfterTheCallerLeftIsRecordedAndCancelled(t *testing.T) {
+	for _, rest := range []string{"}", `,"wait":false}`} {
+		r := newRig(t)
+		ctx, leave := context.WithCancel(t.Context())
+		defer leave()
+		noticed := make(chan struct{})
+		r.tools.Clock, r.clock.OnSleep = stillClock{r.clock}, sync.OnceFunc(func() { close(noticed) })
+		r.server.Script(submits, func(w http.ResponseWriter, request *http.Request) {
+			leave()
+			select {
+			case <-noticed:
+			case <-request.Context().Done():
+			}
+			services.Reply(200, `{"request_id":"`+id+`"}`)(w, request)
+		})
+		wantAll(t, r.call(ctx, GenerateTool, fox+rest), "error: ", id, "confirmed the cancel")
+		r.wantCalls(submits, 1)
+		r.wantCalls(cancels, 1)
+		if len(r.logged) == 0 || r.logged[0].Ref != id {
+			t.Errorf("Activity has %+v", r.logged)
+		}
+	}
+}
+
+func TestACallerThatHasLeftSubmitsNothing(t *testing.T) {
+	r := newRig(t)
+	ctx, leave := context.WithCancel(t.Context())
+	leave()
+	wantAll(t, r.call(ctx, GenerateTool, fox+"}"), "nothing was submitted")
+	r.wantCalls(submits, 0)
+}
+
 func TestCallerCancels(t *testing.T) {
 	for name, c := range map[string]struct {
 		during  string
@@ -148,7 +190,7 @@ func TestCallerCancels(t *testing.T) {
 			wantAll(t, model.Explain(err), c.want...)
 			r.wantCalls(submits, 1)
 			r.wantCalls(cancels, c.cancels)
-			if warned := len(r.warnings) > 0; warned != (c.cancel != nil) {
+			if warned := len(r.warnings) > 0; warned != (c.cancel != nil || c.during == submits) {
 				t.Errorf("warnings: %q", r.warnings)
 			}
 		})
