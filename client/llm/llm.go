@@ -72,6 +72,9 @@ type Reply struct {
 	Cost   model.Cost
 }
 
+// Stopped reports that the host ended the turn before the model had finished it.
+func (r Reply) Stopped() bool { return r.Finish == "length" || r.Finish == "content_filter" }
+
 // transient is a failure that is worth another try.
 type transient struct {
 	error
@@ -201,6 +204,9 @@ func (e Endpoint) refusal(reply web.Reply) error {
 	case reply.Status == http.StatusNotFound:
 		return model.Errorf(model.NotFound, "%s was not found (%s)", e.Ref, text).
 			WithFix("check the model's name, and that the provider's base_url ends where /chat/completions begins (usually in /v1)")
+	case reply.Status/100 == 3:
+		return model.Errorf(model.BadRequest, "%s is at another address (%s)", e.Ref, text).
+			WithFix("set the provider's base_url in models.yaml to where it has moved, such as its https:// form")
 	case reply.Status == http.StatusTooManyRequests:
 		return transient{model.Errorf(model.Unreachable, "%s is rate limited (%s)", e.Ref, text).
 			WithFix("wait and run it again, or check the account's quota"), reply}

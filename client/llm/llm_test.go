@@ -37,6 +37,23 @@ func TestChatReadsWhatHostsSend(t *testing.T) {
 			services.Delta(`{"tool_calls":[{"index":0,"id":"1","function":{"name":"a","arguments":{"x":1}}}]}`),
 			services.Delta(`{"tool_calls":[{"id":"2","function":{"name":"b","arguments":"{}"},"extra_content":{"s":1}}]}`), "[DONE]"),
 			`|1 a {"x":1}|2 b {}{"s":1}`},
+		"whole calls with no id and no index": {services.Stream(
+			services.Delta(`{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}`),
+			services.Delta(`{"tool_calls":[{"function":{"name":"a","arguments":"{\"x\":1}"}}]}`),
+			services.Delta(`{"tool_calls":[{"function":{"name":"a","arguments":""}}]}`), "[DONE]"),
+			`| a {}| a {"x":1}`},
+		"a call with no arguments, then another": {services.Stream(
+			services.Delta(`{"tool_calls":[{"function":{"name":"a"}},{"function":{"name":"b","arguments":"{\"x\":1}"}}]}`), "[DONE]"),
+			`| a | b {"x":1}`},
+		"an echo is no second call": {services.Stream(
+			services.Delta(`{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}`),
+			services.Delta(`{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}`), "[DONE]"),
+			`| a {}{}`},
+		"a new id on each piece": {services.Stream(
+			services.Delta(`{"tool_calls":[{"index":0,"id":"1","function":{"name":"a","arguments":""}}]}`),
+			services.Delta(`{"tool_calls":[{"index":0,"id":"2","function":{"arguments":"{\"x\":"}}]}`),
+			services.Delta(`{"tool_calls":[{"index":0,"id":"3","function":{"arguments":"1}"}}]}`), "[DONE]"),
+			`|1 a {"x":1}`},
 		"content as parts": {services.Stream(services.Delta(`{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"hi"}]}`), "[DONE]"), "hi"},
 		"no [DONE]":        {services.Stream(`{"choices":[{"delta":{"content":"hi"},"finish_reason":"stop"}]}`), "hi"},
 		"comments, CRLF and no last blank line": {services.Reply(200,
@@ -73,7 +90,7 @@ func TestChatFailures(t *testing.T) {
 		"401":             {services.Reply(401, `{"error":{"message":"bad key sk-canary"}}`), "rejected ACME_KEY (HTTP 401: bad key [redacted])\nfix: replace it: patchbay keys set ACME_KEY", 1},
 		"404":             {services.Reply(404, `{"error":"no such model"}`), "acme/m1 was not found (HTTP 404: no such model)", 1},
 		"400":             {services.Reply(400, `[{"error":{"message":"too long"}}]`), "refused the request (HTTP 400: too long)", 1},
-		"redirect":        {services.Reply(307, "", "Location", "/v1/chat/completions"), "HTTP 307", 1},
+		"redirect":        {services.Reply(307, "", "Location", "/v1/chat/completions"), "(HTTP 307: Temporary Redirect)\nfix: set the provider's base_url", 1},
 		"a web page":      {services.Reply(200, "<html>"), "did not answer as an OpenAI-compatible", 1},
 		"429":             {services.Reply(429, `{"error":{"message":"slow down"}}`), "rate limited (HTTP 429: slow down) (tried 4 times)", 4},
 		"500":             {services.Reply(500, ""), "HTTP 500", 4},

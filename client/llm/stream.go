@@ -123,16 +123,38 @@ func contentText(content gjson.Result) string {
 	return text.String()
 }
 
-// callFor finds the call that a piece continues. Some servers give every call index 0, so a new id starts a new one.
+// callFor finds the call that a piece continues, or begins a new one.
 func (t *turn) callFor(piece gjson.Result, whole bool) *partialCall {
 	index, id := piece.Get("index").Int(), piece.Get("id").Str
 	for i := len(t.calls) - 1; i >= 0 && !whole; i-- {
-		if call := t.calls[i]; call.index == index && (id == "" || id == call.id) {
+		if call := t.calls[i]; call.index == index && id != "" && id == call.id {
 			return call
+		}
+	}
+	for i := len(t.calls) - 1; i >= 0 && !whole; i-- {
+		if call := t.calls[i]; call.index == index {
+			if call.goesOnWith(id, piece.Get("function.name").Str, piece.Get("function.arguments").String()) {
+				return call
+			}
+			break
 		}
 	}
 	t.calls = append(t.calls, &partialCall{index: index, id: id})
 	return t.calls[len(t.calls)-1]
+}
+
+// goesOnWith judges a piece that has the call's index and not its id. Servers differ: some give
+// every call index 0, some give no ids, and some give each piece a new one.
+func (c *partialCall) goesOnWith(id, name, arguments string) bool {
+	soFar := c.arguments.String()
+	switch {
+	case name == "":
+		return id == "" || !gjson.Valid(soFar)
+	case id != "", c.name != "" && name != c.name:
+		return false
+	}
+	// A call that comes again word for word may be an echo, which must not run as a second one.
+	return !strings.HasPrefix(arguments, "{") || arguments == soFar || !gjson.Valid(soFar)
 }
 
 func (t *turn) reply() Reply {

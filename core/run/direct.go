@@ -51,7 +51,7 @@ func (d direct) run(ctx context.Context, system, task string) error {
 		if d.outcome.Steps >= d.maxSteps {
 			return stepLimit(d.maxSteps, "max_steps")
 		}
-		results, wellFormed := d.act(ctx, &reply.Message)
+		results, wellFormed := d.act(ctx, &reply)
 		if malformed++; wellFormed {
 			malformed = 0
 		}
@@ -100,7 +100,7 @@ func stepLimit(steps int, setting string) error {
 
 // act runs a turn's calls in order, each once, and returns their results. It also
 // repairs the turn, since hosts refuse a conversation that holds a malformed call.
-func (d direct) act(ctx context.Context, turn *llm.Message) (results []llm.Message, wellFormed bool) {
+func (d direct) act(ctx context.Context, turn *llm.Reply) (results []llm.Message, wellFormed bool) {
 	calls := turn.ToolCalls
 	turn.ToolCalls = nil
 	for i, call := range calls {
@@ -113,7 +113,11 @@ func (d direct) act(ctx context.Context, turn *llm.Message) (results []llm.Messa
 		}
 		args := json.RawMessage(cmp.Or(strings.TrimSpace(call.Function.Arguments), "{}"))
 		var refusal error
-		if call.Function.Name == "" || !json.Valid(args) || !jsonrpc.IsObject(args) {
+		if turn.Stopped() && i == len(calls)-1 && !json.Valid([]byte(call.Function.Arguments)) {
+			// No arguments yet is not the same as none.
+			refusal = model.Errorf(model.BadRequest, "nothing was run: the turn was stopped (%s) before this call was whole", turn.Finish)
+			args = []byte("{}")
+		} else if call.Function.Name == "" || !json.Valid(args) || !jsonrpc.IsObject(args) {
 			refusal = model.Errorf(model.BadRequest, "nothing was run: a call needs a tool's name and one JSON object as its arguments, and this had: %s",
 				plain.Excerpt(string(args), 200))
 			args = []byte("{}")

@@ -87,6 +87,21 @@ func TestNoToolRunsTwice(t *testing.T) {
 	wantAll(t, asked(t, chat, 4, "messages.@reverse.1.tool_calls.0.function.arguments").Raw, `"{}"`)
 }
 
+func TestACallCutOffBeforeItsArgumentsDoesNotRun(t *testing.T) {
+	h := newHome(t)
+	h.qaRole()
+	h.server("docs", "", "-log", h.Path("docs.log"))
+	chat := h.chat("", services.Stream(
+		services.Delta(`{"tool_calls":[{"index":0,"id":"a","function":{"name":"mcp__docs__echo","arguments":"{\"text\":\"whole\"}"}}]}`),
+		services.Delta(`{"tool_calls":[{"index":1,"id":"b","function":{"name":"mcp__docs__echo","arguments":""}}]}`),
+		`{"choices":[{"delta":{},"finish_reason":"length"}]}`, "[DONE]"), services.Say("Done"))
+	h.OK("run", "--role", "qa", "go")
+	if log := h.Read("docs.log"); strings.Count(log, "tools/call") != 1 || !strings.Contains(log, "whole") {
+		t.Errorf("the server got:\n%s", log)
+	}
+	wantAll(t, asked(t, chat, 1, "messages.@reverse.0.content").Str, "nothing was run", "(length)")
+}
+
 func TestARetryPrintsNoTextTwice(t *testing.T) {
 	h := newHome(t)
 	cut := services.Stream(services.Delta(`{"content":"All is w"}`))
