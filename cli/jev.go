@@ -250,7 +250,7 @@ func (e *env) runCheck(ctx context.Context, check reason.Check) error {
 		verdict, failure = "pass", nil
 	}
 	if checked.Value != nil {
-		verdict += fmt.Sprintf(" (Jev gives %.2f, the threshold is %.2f)", *checked.Value, checked.Threshold)
+		verdict += fmt.Sprintf(" (Jev gives %s, the threshold is %s)", reason.Figure(*checked.Value), reason.Figure(checked.Threshold))
 	}
 	if err == nil {
 		err = e.printResult(checked, "%s", verdict)

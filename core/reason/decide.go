@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (m *Models) Decide(ctx context.Context, question, input string, options []s
 	if answer.Confidence >= sureDecision {
 		return d, nil
 	}
-	doubt := fmt.Sprintf("Jev chose %s with a confidence of %.2f, below %.1f", answer.Choice, answer.Confidence, sureDecision)
+	doubt := fmt.Sprintf("Jev chose %s with a confidence of %s, below %.1f", answer.Choice, Figure(answer.Confidence), sureDecision)
 	if absent := m.absent(ctx, m.Tiers[Strong], "tiers.strong"); absent != "" {
 		d.note("%s; that stands, since %s", doubt, absent)
 		return d, nil
@@ -107,6 +108,9 @@ func (m *Models) Decide(ctx context.Context, question, input string, options []s
 	}
 	return d, nil
 }
+
+// Figure writes a value that is held against a threshold. It rounds down, so that 0.799 does not read as 0.80.
+func Figure(value float64) string { return fmt.Sprintf("%.2f", math.Floor(value*100+1e-9)/100) }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
@@ -158,10 +162,10 @@ func (m *Models) Check(ctx context.Context, check Check) (Checked, error) {
 			return c, nil
 		}
 		if absent := m.absent(ctx, judge, "gates.judge or tiers.strong"); absent != "" {
-			c.note("%.2f is in the grey zone and there is no judge, since %s", *c.Value, absent)
+			c.note("%s is in the grey zone and there is no judge, since %s", Figure(*c.Value), absent)
 			return c, nil
 		}
-		c.note("%.2f is in the grey zone, so the judge decided", *c.Value)
+		c.note("%s is in the grey zone, so the judge decided", Figure(*c.Value))
 	}
 	verdict, err := m.pick(ctx, judge, "Do the output and the diff meet the spec?", state, []string{"pass", "fail"}, &c.Account)
 	c.Passed = verdict == "pass"

@@ -187,6 +187,14 @@ func TestRouteGivesUpOnASlowJev(t *testing.T) {
 	}
 }
 
+func TestAFigureNeverRoundsUpToAThreshold(t *testing.T) {
+	for value, want := range map[float64]string{0.799: "0.79", 0.8: "0.80", 0.57: "0.57", 0.29: "0.29", 1: "1.00"} {
+		if got := Figure(value); got != want {
+			t.Errorf("%v reads %s", value, got)
+		}
+	}
+}
+
 func TestNarrow(t *testing.T) {
 	m, jev := open(t, jevAlone)
 	candidates := map[string]string{"a": "Alpha", "b": "", "c": "", "d": ""}
