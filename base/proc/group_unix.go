@@ -16,7 +16,7 @@ func command(path string, args []string) (*exec.Cmd, error) {
 	return &exec.Cmd{Path: path, Args: append([]string{path}, args...), SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, nil
 }
 
-// group is a process group's id.
+// group is the id of a process group, and of the session around it.
 type group int
 
 func adopt(process *os.Process) (group, error) {
@@ -24,7 +24,12 @@ func adopt(process *os.Process) (group, error) {
 	return g, watchdog.set(g, true)
 }
 
-func (g group) signal(signal syscall.Signal) bool { return syscall.Kill(-int(g), signal) == nil }
+func (g group) signal(signal syscall.Signal) (reached bool) {
+	for _, target := range append(strays(int(g)), -int(g)) {
+		reached = syscall.Kill(target, signal) == nil || reached
+	}
+	return reached
+}
 
 func (g group) terminate() { g.signal(syscall.SIGTERM) }
 
@@ -48,7 +53,14 @@ func (g group) release() { _ = watchdog.set(g, false) }
 // patchbay ends. Each line is the whole list of groups, so the last one names those still running.
 const watchdogScript = `while read -r line; do groups=$line; done
 [ -n "$groups" ] || exit 0
-kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups`
+strays() {
+	cd /proc && for pid in [0-9]*; do
+		read -r stat <"$pid/stat" || continue
+		set -- ${stat##*) } # state, parent, group, session
+		case " $groups " in *" -$4 "*) [ "$3" = "$4" ] || echo "$pid" ;; esac
+	done
+}
+kill -s TERM -- $groups $(strays); sleep 1; kill -s KILL -- $groups $(strays)`
 
 // watchdog is one small shell for all groups. A second copy of patchbay would cost ten times the memory.
 var watchdog = watcher{groups: map[group]bool{}}
