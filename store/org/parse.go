@@ -82,10 +82,24 @@ func parseEntry(file *File, root yamledit.Value) *model.Connector {
 	if tags := root.Field("tags").List(); len(tags) > 0 {
 		connector.Tags = tags
 	}
-	if stray := root.Field("tools"); stray.Present() && connector.Server.Tools.All() {
-		stray.Fail("limits nothing here: indent it under server")
+	if connector.Server.Tools.All() {
+		refuseStrayTools(root)
 	}
 	return connector
+}
+
+// refuseStrayTools fails a field that was meant as the tools list. Ignored like other unknown fields, it would allow every tool.
+func refuseStrayTools(root yamledit.Value) {
+	if stray := root.Field("tools"); stray.Present() {
+		stray.Fail("limits nothing here: indent it under server")
+	}
+	for _, block := range []yamledit.Value{root.Field("server"), root} {
+		for name, field := range block.Fields() {
+			if name != "tools" && field.Present() && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), "s"), "tool") {
+				field.Fail("limits nothing: list the allowed tools in server.tools")
+			}
+		}
+	}
 }
 
 func parseServer(block yamledit.Value) model.Server {
