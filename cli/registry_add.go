@@ -39,7 +39,12 @@ func newRegistryAddCmd(e *env) *cobra.Command {
 			"  patchbay registry add github --as github-work    # its key is GH_TOKEN_WORK",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeEntries,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.choice.Tools = commaList(a.choice.Tools); cmd.Flags().Changed("tool") && len(a.choice.Tools) == 0 {
+				return usagef("--tool takes a tool's name")
+			}
+			return a.run(cmd.Context(), args[0])
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&a.choice.Roles, "role", nil, "give it to this `ROLE` (repeat for more)")

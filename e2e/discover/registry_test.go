@@ -40,7 +40,7 @@ func TestVerifiedEntriesWorkOffline(t *testing.T) {
 		"allows no tool yet", "keys set GH_TOKEN_WORK", "mcp allow github-work --reads")
 	expect(t, h.Run("registry", "add", "github", "--as", "github-work"), 1, "github-work exists (use --replace)")
 	expect(t, h.Run("registry", "add", "filesystem"), 2, "--set folder=")
-	expect(t, h.Run("registry", "add", "filesystem", "--set", "folder=.", "--tool", "read_file"), 0, "allows read_file")
+	expect(t, h.Run("registry", "add", "filesystem", "--set", "folder=.", "--tool", "read_file,search_files"), 0, "allows read_file, search_files")
 	expect(t, h.Run("mcp", "list"), 0, "server-filesystem@2026.8.31 ")
 	expect(t, h.Run("registry", "add", "notion", "--all"), 0, "allows every tool", "mcp login notion")
 	refused := h.Run("registry", "add", "stripe", "--key", "STRIPE_SECRET_KEY=canary-41")
