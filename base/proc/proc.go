@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
+
+	"patchbay/base/model"
 )
 
 const (
@@ -64,7 +68,7 @@ func Start(spec Spec) (*Process, error) {
 	p.Stdin, p.Stdout, p.Stderr = inW, outR, errR
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	if err = errors.Join(inErr, outErr, errErr); err == nil {
-		err = cmd.Start()
+		err = explainStart(path, cmd.Start())
 	}
 	if err == nil {
 		if p.group, err = adopt(cmd.Process); err != nil {
@@ -78,6 +82,20 @@ func Start(spec Spec) (*Process, error) {
 	}
 	go p.reap(spec.SpareChildren)
 	return p, nil
+}
+
+// explainStart words the two failures of a script that the system blames on the file itself.
+func explainStart(path string, err error) error {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	switch {
+	case ok && failed.Op == "fork/exec" && errors.Is(err, syscall.ENOENT):
+		return model.Errorf(model.NoCLI, "cannot run %s: its interpreter, or the folder to run it in, does not exist", path).
+			WithFix("check the #! line at its top, and that its lines end in LF, not CRLF")
+	case errors.Is(err, syscall.ENOEXEC):
+		return model.Errorf(model.NoCLI, "cannot run %s: it is not a program for this machine", path).
+			WithFix("for a script, add a #! line, or give its interpreter as the command and the script as an argument")
+	}
+	return err
 }
 
 func closeAll(files ...*os.File) {

@@ -19,9 +19,7 @@ func (s *Session) List(ctx context.Context, list protocol.List) ([]json.RawMessa
 	ctx, cancel := context.WithTimeoutCause(ctx, s.config.Timeout, timedOut(s.config.Timeout))
 	defer cancel()
 	items, err := s.pages(ctx, list)
-	switch code := jsonrpc.CodeOf(err); {
-	case code == jsonrpc.MethodNotFound || code != 0 && !s.Offers(list):
-		return nil, nil
+	switch {
 	case model.Is(err, model.TimedOut):
 		return nil, s.link.explain(model.AsError(err))
 	case err == nil && list == protocol.Tools && s.modern() && s.config.Command == nil:
@@ -36,7 +34,10 @@ func (s *Session) pages(ctx context.Context, list protocol.List) ([]json.RawMess
 	keys, cursors, size := map[string]bool{}, map[string]bool{}, 0
 	for {
 		page, err := s.Request(ctx, list.Method, params, model.Caller{})
-		if err != nil {
+		// A refusal says that there is no such list only on its first page.
+		if code := jsonrpc.CodeOf(err); params == nil && (code == jsonrpc.MethodNotFound || code != 0 && !s.Offers(list)) {
+			return nil, nil
+		} else if err != nil {
 			return nil, err
 		}
 		var cursor json.RawMessage

@@ -57,7 +57,7 @@ func open(ctx context.Context, config Config) (*Session, error) {
 	}
 	info, err := s.negotiate(ctx)
 	if err != nil {
-		if model.Is(err, model.TimedOut) {
+		if model.Is(err, model.TimedOut) || config.Command != nil && turnedDown(err) {
 			err = s.link.explain(model.AsError(err))
 		}
 		s.Close()

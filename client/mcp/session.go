@@ -24,6 +24,7 @@ import (
 // Config says how to reach one server: by Command, or else at URL.
 type Config struct {
 	Command    *proc.Spec
+	ExitFix    string // what to do when Command exits
 	URL        string
 	Header     http.Header
 	Authorizer model.Authorizer // nil where Header is all there is

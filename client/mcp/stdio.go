@@ -35,6 +35,7 @@ type stdioLink struct {
 
 	mu         sync.Mutex
 	stderr     []string
+	unfinished []byte // of stderr, after its last line end
 	stray      string // the last line on stdout that was not a message
 	strayLines int
 }
@@ -60,7 +61,9 @@ func (l *stdioLink) run() {
 	l.readStdout()
 	l.stop()
 	stderr.Wait()
-	l.session.fail(l.explain(model.Errorf(model.Unreachable, "%w (%s)", errExited, proc.ExitText(l.process.Wait()))))
+	exit := model.Errorf(model.Unreachable, "%w (%s)", errExited, proc.ExitText(l.process.Wait()))
+	exit.Fix = l.session.config.ExitFix
+	l.session.fail(l.explain(exit))
 }
 
 func (l *stdioLink) readStdout() {
@@ -111,7 +114,7 @@ func (l *stdioLink) noteStray(line []byte) {
 
 func (l *stdioLink) readStderr() {
 	defer l.process.Stderr.Close()
-	reader := bufio.NewReaderSize(l.process.Stderr, maxStderrLine)
+	reader := bufio.NewReaderSize(stderrTap{l}, maxStderrLine)
 	for continued := false; ; {
 		part, more, err := reader.ReadLine()
 		if err != nil {
@@ -126,6 +129,23 @@ func (l *stdioLink) readStderr() {
 		}
 		continued = more
 	}
+}
+
+// stderrTap reads stderr and notes a line that has no end yet, which is what a stuck download or prompt leaves.
+type stderrTap struct{ *stdioLink }
+
+func (l stderrTap) Read(buffer []byte) (int, error) {
+	n, err := l.process.Stderr.Read(buffer)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	end := bytes.LastIndexByte(buffer[:n], '\n')
+	if end >= 0 || err != nil {
+		l.unfinished = l.unfinished[:0]
+	}
+	if len(l.unfinished) < maxStderrLine {
+		l.unfinished = append(l.unfinished, buffer[end+1:n]...)
+	}
+	return n, err
 }
 
 func (l *stdioLink) noteStderr(line string) {
@@ -145,6 +165,9 @@ func (l *stdioLink) explain(err *model.Error) *model.Error {
 	lines := make([]string, len(l.stderr))
 	for i, line := range l.stderr {
 		lines[i] = plain.Cut(plain.Text(line), quoteWidth)
+	}
+	if last := l.session.config.Masker.String(string(l.unfinished)); strings.TrimSpace(last) != "" && len(l.unfinished) < maxStderrLine {
+		lines = append(lines, plain.Cut(plain.Text(last), quoteWidth))
 	}
 	err.Stderr = strings.Join(lines, "\n")
 	if l.stray != "" && !l.session.opened.Load() {
@@ -177,6 +200,3 @@ func (l *stdioLink) close() {
 	l.stop()
 	<-l.done
 }
-
-// Exited reports whether err is a stdio server's own exit.
-func Exited(err error) bool { return errors.Is(err, errExited) }

@@ -33,6 +33,9 @@ type Logins interface {
 
 // Dialer opens connectors.
 type Dialer struct {
+	// Literals finds the secrets that somebody wrote into an entry by hand, so that they are masked too. It may be nil.
+	Literals func(model.Connector) []model.Secret
+
 	keys   Keys
 	logins Logins
 }
@@ -105,9 +108,17 @@ func (d *Dialer) configure(ctx context.Context, config *mcp.Config, c model.Conn
 	if err != nil {
 		return err
 	}
+	var literals []model.Secret
+	if d.Literals != nil {
+		literals = d.Literals(c)
+	}
+	for _, secret := range literals {
+		config.Masker.Add(secret.Name, secret.Value)
+	}
 	if c.Server.Transport == model.HTTP {
 		return d.configureHTTP(ctx, config, c, dir, values)
 	}
+	config.ExitFix = runByHand(c.Server, literals)
 	return configureStdio(config, c.Server, dir, values)
 }
 

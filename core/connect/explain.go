@@ -9,7 +9,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
-	"patchbay/client/mcp"
+	"patchbay/base/redact"
 )
 
 const smallPath = "a desktop app or a service has a smaller PATH than your shell, so give an absolute command or set PATH in env"
@@ -48,12 +48,28 @@ func Failure(c model.Connector, err error) error {
 		return failure
 	case model.NeedsPassphrase, model.VaultFailed, model.BearerFailed:
 	default:
-		failure.Code = model.StartFailed
-	}
-	if mcp.Exited(err) && failure.Fix == "" {
-		failure.Fix = "run it by hand to see why it exits: " + plain.ShellWords(append([]string{c.Server.Command}, c.Server.Args...)...)
+		failure.Code, failure.Fix = model.StartFailed, cmp.Or(failure.Fix, lastResort(c))
 	}
 	failure.Fix = cmp.Or(Remedy(failure.Message+"\n"+failure.Stderr), failure.Fix)
 	failure.Message = fmt.Sprintf("mcp server %q failed to start: %s", c.ID, failure.Message)
 	return failure
+}
+
+// lastResort is the fix for a server that answers with an error of its own, or with something other than MCP.
+func lastResort(c model.Connector) string {
+	if c.Server.Transport == model.HTTP {
+		return "check that the URL is that of an MCP server, and that the server is working"
+	}
+	return "check its args and env; `patchbay mcp test " + c.ID + " -v` shows all that it logs"
+}
+
+// runByHand is the fix for a server that exits. It hides even a secret too short for the masker.
+func runByHand(server model.Server, secrets []model.Secret) string {
+	words := append([]string{server.Command}, server.Args...)
+	for _, secret := range secrets {
+		for i := range words {
+			words[i] = strings.ReplaceAll(words[i], secret.Value, redact.Mask(secret.Name))
+		}
+	}
+	return "run it by hand to see why it exits: " + plain.ShellWords(words...)
 }

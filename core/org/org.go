@@ -87,6 +87,7 @@ func locate(options Options) (o *Org, err error) {
 	o.Keys = keys.Open(o.Home, options.Prompt)
 	o.Auth = auth.New(o.Home, o.Keys)
 	o.Dialer = connect.New(o.Keys, o.Auth)
+	o.Dialer.Literals = literals
 	return o, o.moveTo(cmp.Or(dir, o.Home.Org))
 }
 

@@ -93,6 +93,16 @@ func (o *Org) MoveSecrets(ctx context.Context, c model.Connector) (model.Connect
 	return lifted, secrets, o.Keys.SetAll(ctx, values)
 }
 
+// literals lists an entry's secrets as it has them, and as its server gets them.
+func literals(c model.Connector) (found []model.Secret) {
+	for _, secret := range FindSecrets(c) {
+		for _, value := range slices.Compact([]string{secret.written, secret.Value}) {
+			found = append(found, model.Secret{Name: secret.Key, Value: value})
+		}
+	}
+	return found
+}
+
 // masked returns a server block that is safe to show, also if somebody wrote a secret into its file.
 func masked(c model.Connector) model.Server {
 	s, secrets := c.Server, FindSecrets(c)
