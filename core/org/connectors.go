@@ -64,6 +64,8 @@ func (tx *transaction) add(request AddRequest) (row model.ConnectorRow, err erro
 	roles := distinct(request.Roles)
 	if !request.Replace || request.Roles == nil {
 		roles = distinct(append(tx.RolesOf(c.ID), roles...))
+	} else if err := tx.checkNoBrokenRoleNames(c.ID); err != nil {
+		return row, err
 	}
 	slices.Sort(roles)
 	return tx.org.row(c, roles), tx.listOn(connectorList, c.ID, roles)

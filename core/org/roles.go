@@ -5,8 +5,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	files "patchbay/store/org"
 )
 
@@ -118,7 +120,7 @@ func (o *Org) SetConnectorRoles(ctx context.Context, id string, roles []string) 
 		if err := tx.checkListable(id); err != nil {
 			return err
 		}
-		return tx.listOn(connectorList, id, roles)
+		return cmp.Or(tx.checkNoBrokenRoleNames(id), tx.listOn(connectorList, id, roles))
 	})
 }
 
@@ -128,7 +130,7 @@ func (o *Org) SetSkillRoles(ctx context.Context, id string, roles []string) erro
 		if err := o.checkSkill(id); err != nil {
 			return err
 		}
-		return tx.listOn(skillList, id, roles)
+		return cmp.Or(tx.checkNoBrokenRoleNames(id), tx.listOn(skillList, id, roles))
 	})
 }
 
@@ -145,10 +147,26 @@ func (o *Org) RemoveSkill(ctx context.Context, id string, detach bool, remove fu
 			err.Roles = roles
 			return err
 		}
+		if err := tx.checkNoBrokenRoleNames(id); err != nil && !detach {
+			return err
+		}
 		err := tx.listOn(skillList, id, nil)
 		tx.then(o.files.SkillDeletion(id, remove))
 		return err
 	})
+}
+
+// checkNoBrokenRoleNames fails if a role that cannot be read may list id. It would keep id unseen, and have it again once mended.
+func (s *Snapshot) checkNoBrokenRoleNames(id string) error {
+	endsID := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_:", r)
+	}
+	for _, file := range s.all {
+		if file.Kind == files.RoleFile && file.Problem != nil && slices.Contains(strings.FieldsFunc(string(plain.Decode(file.Data)), endsID), id) {
+			return model.Errorf(model.Conflict, "a broken role may list %s: %w", id, file.Problem).WithFix("correct that file first")
+		}
+	}
+	return nil
 }
 
 // listOn makes exactly these roles have id in one of their lists.

@@ -151,3 +151,15 @@ func TestABrokenFileIsNamedAndTheRestWorks(t *testing.T) {
 		t.Errorf("the new default org gave %q", got.Stderr)
 	}
 }
+
+func TestABrokenRoleKeepsNothingUnseen(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("skills", "add", "higgsfield", "--builtin")
+	h.Write(h.Org+"/roles/qa.yaml", "role: qa\nmcp: [notes]\nskills: [higgsfield]\nmax_steps: many\n")
+	expect(t, h, "skills rm higgsfield", 1, "may list higgsfield", "qa.yaml:4")
+	expect(t, h, "mcp add notes --command other --replace --role assistant", 1, "may list notes", "qa.yaml:4")
+	expect(t, h, "mcp add playwright --command other --replace --role assistant", 0)
+	expect(t, h, "mcp rm notes", 0)
+	expect(t, h, "skills rm higgsfield --detach", 0)
+}
