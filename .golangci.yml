@@ -58,7 +58,12 @@ linters:
         cli:
           list-mode: lax
           files: ["${base-path}/cli/**", "!$test"]
-          allow: [patchbay/base, patchbay/theme, patchbay/ui, patchbay/core, patchbay/server, patchbay/views, patchbay/cli]
+          allow: [patchbay/base, patchbay/theme, patchbay/ui, patchbay/core, patchbay/server, patchbay/views/app, patchbay/cli]
+          deny: *ours
+        main:
+          list-mode: lax
+          files: ["${base-path}/main.go"]
+          allow: [patchbay/cli]
           deny: *ours
 
 formatters:

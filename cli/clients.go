@@ -75,7 +75,7 @@ func newClientsListCmd(e *env) *cobra.Command {
 }
 
 func clientRow(c model.AgentClient) []string {
-	if !c.Installed && len(c.Configs) == 0 {
+	if c.Absent() {
 		return []string{c.ID, c.State()}
 	}
 	var servers, secrets string

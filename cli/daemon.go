@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net"
-	"os"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -57,10 +55,7 @@ func (e *env) runDaemon(ctx context.Context, f daemonFlags) error {
 	if f.options.Listen, err = f.over(settings.Listen); err != nil {
 		return err
 	}
-	// Calls are mostly waiting. On one thread, none of them pays for waking another.
-	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(1)
-	}
+	useOneThread()
 	f.options.Log = e.stderr
 	f.options.Ready = func(at daemon.Addresses) { e.announceDaemon(o, at, settings.Listen.TokenKey) }
 	return daemon.Run(ctx, o, f.options)

@@ -16,7 +16,6 @@ import (
 	"patchbay/core/plugin"
 	"patchbay/theme"
 	"patchbay/ui"
-	"patchbay/views/plugins"
 )
 
 func newPluginsCmd(e *env) *cobra.Command {
@@ -56,7 +55,7 @@ func (e *env) checkPlugins(ctx context.Context) ([]model.Plugin, error) {
 
 // pluginText makes every text plain, since with --daemon they come from another machine.
 func pluginText(p model.Plugin) string {
-	text := fmt.Sprintf("%s  %s  %s\n", ui.Pad(theme.Strong.Render(plain.Line(p.ID)), 10), ui.Pad(plugins.StatusWord(p.Status), 7), plain.Line(p.Name))
+	text := fmt.Sprintf("%s  %s  %s\n", ui.Pad(theme.Strong.Render(plain.Line(p.ID)), 10), ui.Pad(theme.PluginStatus(p.Status), 7), plain.Line(p.Name))
 	if p.Mode == nil {
 		return text + stateText("  ", p.ID, p.PluginState)
 	}
@@ -66,7 +65,7 @@ func pluginText(p model.Plugin) string {
 		if mode.Active {
 			active = " active"
 		}
-		text += fmt.Sprintf("  [%s]%s %s\n", plain.Line(mode.ID), active, plugins.StatusWord(mode.Status)) + stateText("    ", p.ID, mode.PluginState)
+		text += fmt.Sprintf("  [%s]%s %s\n", plain.Line(mode.ID), active, theme.PluginStatus(mode.Status)) + stateText("    ", p.ID, mode.PluginState)
 	}
 	return text
 }

@@ -70,8 +70,7 @@ func newServeCmd(e *env) *cobra.Command {
 }
 
 func (e *env) serve(ctx context.Context, options task.Options, given serveFlags) error {
-	// One client's calls are mostly waiting. On one thread, none of them pays for waking another.
-	runtime.GOMAXPROCS(1)
+	useOneThread()
 	// A client that closes our stderr must not end us.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// Stdin is the client's, so nobody can be asked for a passphrase.
@@ -112,6 +111,13 @@ func (e *env) serve(ctx context.Context, options task.Options, given serveFlags)
 	}
 	defer time.AfterFunc(startUpTime, proc.ReleaseCode).Stop()
 	return server.ServeStdio(ctx, e.stdin, e.stdout)
+}
+
+// useOneThread suits a process whose calls are mostly waiting: none of them then pays for waking another thread.
+func useOneThread() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
 }
 
 // lossyLog writes lines to stderr and never waits for it, since a client may hold that pipe and not read it.

@@ -66,6 +66,17 @@ func Kind(tool model.Tool) string {
 	return Warn.Render("write")
 }
 
+// PluginStatus is a plugin's status in its colour.
+func PluginStatus(status model.PluginStatus) string {
+	switch status {
+	case model.PluginReady:
+		return Good.Render(string(status))
+	case model.PluginPartial:
+		return Warn.Render(string(status))
+	}
+	return Muted.Render(string(model.PluginOff))
+}
+
 // Bar is a progress bar of width cells, filled to a fraction between 0 and 1.
 func Bar(fraction float64, width int) string {
 	width = max(width, 0)

@@ -37,11 +37,14 @@ func (c AgentClient) State() string {
 		return serves[0]
 	case slices.ContainsFunc(c.Configs, func(config ClientConfig) bool { return config.Error != "" }):
 		return "unreadable"
-	case !c.Installed && len(c.Configs) == 0:
+	case c.Absent():
 		return "not installed"
 	}
 	return "not connected"
 }
+
+// Absent reports whether nothing of the client is on this machine.
+func (c AgentClient) Absent() bool { return !c.Installed && len(c.Configs) == 0 }
 
 // ClientConfig is one list of servers that a client has.
 type ClientConfig struct {

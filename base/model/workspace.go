@@ -126,9 +126,15 @@ func (c Catalog) Find(id string) (Operation, error) {
 	if i := slices.IndexFunc(c.Operations, func(o Operation) bool { return o.ID == id }); i >= 0 {
 		return c.Operations[i], nil
 	}
-	if i := slices.IndexFunc(c.Excluded, func(e Exclusion) bool { return e.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(c.Excluded, func(e Exclusion) bool { return e.covers(id) }); i >= 0 {
 		return Operation{}, Errorf(Forbidden, "%s is excluded: %s", id, c.Excluded[i].Reason).WithFix("leave it to a person")
 	}
-	return Operation{}, Errorf(NotFound, "this credential's catalog has no operation %q", id).
+	return Operation{}, Errorf(NotFound, "unknown operation %q", id).
 		WithFix("check the id against the list of operations; an allowlist also hides reads")
+}
+
+// covers reports whether an exclusion is about an operation: by its id, or as "connector.*".
+func (e Exclusion) covers(id string) bool {
+	connector, whole := strings.CutSuffix(e.ID, "*")
+	return e.ID == id || whole && strings.HasPrefix(id, connector)
 }

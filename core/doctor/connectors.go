@@ -63,12 +63,7 @@ func (e *exam) keys(context.Context) string {
 	if _, err := e.org.Keys.Index(); err != nil {
 		return notChecked
 	}
-	users := map[string][]string{}
-	for _, c := range e.connectors() {
-		for _, name := range c.Server.Keys() {
-			users[name] = append(users[name], c.ID)
-		}
-	}
+	users := keys.Users(e.connectors())
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		missing := keys.Missing([]string{name})
 		switch ids := strings.Join(users[name], ", "); {

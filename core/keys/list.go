@@ -32,13 +32,7 @@ func (k *Keys) Rows(connectors []model.Connector) ([]model.Key, error) {
 	for _, name := range slices.DeleteFunc(index.Names(), func(name string) bool { return !isName(name) }) {
 		descriptions[name] = "custom"
 	}
-	users := map[string][]string{}
-	for _, c := range connectors {
-		for _, name := range c.Server.Keys() {
-			users[name] = append(users[name], c.ID)
-		}
-	}
-	for name, ids := range users {
+	for name, ids := range Users(connectors) {
 		descriptions[name] = "for " + strings.Join(ids, ", ")
 	}
 	for _, provider := range model.Providers() {
@@ -108,4 +102,15 @@ func mask(value string) string {
 		return strings.Repeat("•", min(len(runes), 8))
 	}
 	return plain.Line(string(runes[:4]) + "…" + string(runes[len(runes)-4:]))
+}
+
+// Users gives, for each key that the connectors need, the ids of those that need it.
+func Users(connectors []model.Connector) map[string][]string {
+	users := map[string][]string{}
+	for _, c := range connectors {
+		for _, name := range c.Server.Keys() {
+			users[name] = append(users[name], c.ID)
+		}
+	}
+	return users
 }

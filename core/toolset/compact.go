@@ -3,8 +3,6 @@ package toolset
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 
 	"patchbay/base/jsonrpc"
 	"patchbay/base/model"
@@ -107,17 +105,11 @@ func (o Operations) schema(ctx context.Context, in operationInput, _ model.Calle
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(catalog.Operations, func(op model.Operation) bool { return op.ID == in.ID }); i >= 0 {
-		return model.TextResult(string(model.JSON(catalog.Operations[i]))), nil
+	operation, err := catalog.Find(in.ID)
+	if err != nil {
+		return nil, err
 	}
-	covers := func(e model.Exclusion) bool {
-		connector, whole := strings.CutSuffix(e.ID, "*")
-		return e.ID == in.ID || whole && strings.HasPrefix(in.ID, connector)
-	}
-	if i := slices.IndexFunc(catalog.Excluded, covers); i >= 0 {
-		return nil, model.Errorf(model.Forbidden, "%s is excluded: %s", in.ID, catalog.Excluded[i].Reason)
-	}
-	return nil, model.Errorf(model.NotFound, "unknown operation %q", in.ID)
+	return model.TextResult(string(model.JSON(operation))), nil
 }
 
 func (o Operations) execute(ctx context.Context, in operationInput, caller model.Caller) (model.Result, error) {

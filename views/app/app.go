@@ -50,7 +50,7 @@ func Run(ctx context.Context, o *org.Org, in io.Reader, out io.Writer) error {
 	collecting := debug.SetGCPercent(-1)
 	defer time.AfterFunc(headStart, func() {
 		debug.SetGCPercent(collecting)
-		go clients.Offer(ctx, o, host)
+		go clients.Offer(o, host)
 		follow(ctx, o, host)
 	}).Stop()
 	_, err := tea.NewProgram(host, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(frameRate)).Run()

@@ -34,8 +34,6 @@ func New(o *org.Org) *Screen {
 	return s
 }
 
-func absent(c model.AgentClient) bool { return !c.Installed && len(c.Configs) == 0 }
-
 // Refresh reads the clients' configs again.
 func (s *Screen) Refresh() {
 	type state struct {
@@ -44,8 +42,8 @@ func (s *Screen) Refresh() {
 	}
 	nav.Load(s, func(context.Context) (state, error) {
 		all := s.agents.List()
-		present := slices.DeleteFunc(slices.Clone(all), absent)
-		return state{append(present, slices.DeleteFunc(all, func(c model.AgentClient) bool { return !absent(c) })...), s.agents.CanUndo()}, nil
+		present := slices.DeleteFunc(slices.Clone(all), model.AgentClient.Absent)
+		return state{append(present, slices.DeleteFunc(all, func(c model.AgentClient) bool { return !c.Absent() })...), s.agents.CanUndo()}, nil
 	}, func(loaded state, _ error) {
 		s.list.SetItems(loaded.clients)
 		s.canUndo = loaded.canUndo
@@ -56,7 +54,7 @@ func row(c model.AgentClient) ui.Row {
 	r := ui.Row{ID: c.ID, Title: c.Name, Keywords: c.ID, Group: "On this machine", Mark: theme.Muted.Render(theme.Ring), Badge: theme.Muted.Render(plain.Line(c.State()))}
 	faulty := slices.ContainsFunc(c.Configs, func(config model.ClientConfig) bool { return config.Error != "" || len(config.Faults) > 0 })
 	switch {
-	case absent(c):
+	case c.Absent():
 		r.Group, r.Mark, r.Badge = "Not installed", " ", ""
 	case faulty:
 		r.Mark, r.Badge = theme.Failed(""), theme.Bad.Render("needs repair")
@@ -72,7 +70,7 @@ func row(c model.AgentClient) ui.Row {
 }
 
 func detail(c model.AgentClient, width int) string {
-	if absent(c) {
+	if c.Absent() {
 		return ui.Sections(
 			ui.Wrap(theme.Muted.Render("No config or program of it was found."), width),
 			ui.Facts(width, "Config", path(c.File)),

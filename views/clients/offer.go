@@ -1,8 +1,6 @@
 package clients
 
 import (
-	"context"
-
 	"patchbay/base/plain"
 	"patchbay/core/agents"
 	"patchbay/core/org"
@@ -10,7 +8,7 @@ import (
 )
 
 // Offer proposes to move in, until the user has moved in or declined. It reads files, so it runs in the background.
-func Offer(_ context.Context, o *org.Org, host *nav.Host) {
+func Offer(o *org.Org, host *nav.Host) {
 	all := agents.New(o)
 	offer := all.Offer()
 	if offer.Servers == 0 {

@@ -21,10 +21,17 @@ func AddPasted(from nav.Screen, o *org.Org, connectors []model.Connector) {
 		done = func(string) { AddPasted(from, o, connectors[1:]) }
 	}
 	connector := connectors[0]
-	withSnapshot(from, o, func(snapshot *org.Snapshot) {
+	var present, missing []string
+	nav.Wait(from, "Reading the org", func(context.Context) (*org.Snapshot, error) {
+		present = slices.DeleteFunc(connector.Server.Keys(), func(name string) bool { return !o.Keys.Present(name) })
+		missing = slices.DeleteFunc(connector.Server.Keys(), o.Keys.Present)
+		return o.Load()
+	}, func(snapshot *org.Snapshot, err error) {
+		if err != nil {
+			nav.PageOf(from).Fail(err)
+			return
+		}
 		w := newWizard(from, o, "a connector", done)
-		present := slices.DeleteFunc(connector.Server.Keys(), func(name string) bool { return !o.Keys.Present(name) })
-		missing := slices.DeleteFunc(connector.Server.Keys(), o.Keys.Present)
 		w.steps = []string{stepName}
 		w.include(stepKeys, len(missing) > 0)
 		w.steps = append(w.steps, stepTest, stepTools, stepRoles)

@@ -95,12 +95,7 @@ func (t *Tab) read(ctx context.Context, masks bool) (view vaultView, err error) 
 	if masks {
 		rows, view.closed = t.org.Keys.List(ctx, snapshot.Connectors)
 	}
-	users := map[string][]string{}
-	for _, connector := range snapshot.Connectors {
-		for _, name := range connector.Server.Keys() {
-			users[name] = append(users[name], connector.ID)
-		}
-	}
+	users := keys.Users(snapshot.Connectors)
 	for _, row := range rows {
 		view.keys = append(view.keys, key{row, users[row.Name]})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/core/discover"
 	"patchbay/core/integration"
 	"patchbay/core/plugin"
@@ -82,7 +83,7 @@ func hint(action model.PluginAction) string {
 	case action.Command != "":
 		return "copy " + strings.ToLower(action.Label)
 	}
-	return strings.ToLower(action.Label[:1]) + action.Label[1:]
+	return plain.LowerFirst(action.Label)
 }
 
 func (t *Tab) link(action model.PluginAction) ui.Key {

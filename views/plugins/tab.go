@@ -91,16 +91,5 @@ func standing(state model.PluginState) (mark, word string) {
 	default:
 		mark = theme.Muted.Render(theme.Ring)
 	}
-	return mark, StatusWord(state.Status)
-}
-
-// StatusWord is a status in its colour.
-func StatusWord(status model.PluginStatus) string {
-	switch status {
-	case model.PluginReady:
-		return theme.Good.Render(string(status))
-	case model.PluginPartial:
-		return theme.Warn.Render(string(status))
-	}
-	return theme.Muted.Render(string(model.PluginOff))
+	return mark, theme.PluginStatus(state.Status)
 }

@@ -26,14 +26,13 @@ type membersScreen struct {
 	role   string
 	listed []string
 	read   func() ([]member, error)
-	of     func(model.Role) []string
-	edit   func(ids *[]string) org.RoleEdit
+	edit   func(add, drop []string) org.RoleEdit
 	list   ui.Checklist[member]
 }
 
 func connectorsOf(o *org.Org, role model.Role) nav.Screen {
-	s := &membersScreen{org: o, role: role.ID, listed: role.MCP, edit: func(ids *[]string) org.RoleEdit { return org.RoleEdit{MCP: ids} }}
-	s.of = func(role model.Role) []string { return role.MCP }
+	s := &membersScreen{org: o, role: role.ID, listed: role.MCP}
+	s.edit = func(add, drop []string) org.RoleEdit { return org.RoleEdit{AddMCP: add, DropMCP: drop} }
 	s.Title, s.list.Noun = "Connectors of "+role.ID, "connector"
 	s.read = func() (members []member, err error) {
 		snapshot, err := o.Load()
@@ -82,8 +81,7 @@ func (s *membersScreen) Keys() []ui.Key {
 	return []ui.Key{ui.Bind("enter", "save", s.save).Unless(!s.list.Ready(), "the org has not been read")}
 }
 
-// save applies the ticks that changed to the role as it is now, since others may have edited it meanwhile.
-// It keeps the role's order, and adds at the end.
+// save applies only the ticks that changed, since others may have edited the role meanwhile.
 func (s *membersScreen) save() {
 	removed := slices.DeleteFunc(slices.Clone(s.listed), s.list.IsTicked)
 	var added []string
@@ -93,22 +91,7 @@ func (s *membersScreen) save() {
 		}
 	}
 	s.Run("Saving", func(ctx context.Context) error {
-		snapshot, err := s.org.Load()
-		if err != nil {
-			return err
-		}
-		role, err := snapshot.Role(s.role)
-		if err != nil {
-			return err
-		}
-		if waits(snapshot, s.role) {
-			return model.Errorf(model.Untrusted, "%s has just been changed from outside", s.role).WithFix("go back, and review the change with v")
-		}
-		ids := slices.DeleteFunc(append([]string{}, s.of(role)...), func(id string) bool {
-			return slices.Contains(removed, id) || slices.Contains(added, id)
-		})
-		ids = append(ids, added...)
-		_, err = s.org.SetRole(ctx, s.role, s.edit(&ids))
+		_, err := s.org.SetRole(ctx, s.role, s.edit(added, removed))
 		return err
 	}, func() {
 		s.Pop()
@@ -117,8 +100,8 @@ func (s *membersScreen) save() {
 }
 
 func skillsOf(o *org.Org, role model.Role) nav.Screen {
-	s := &membersScreen{org: o, role: role.ID, listed: role.Skills, edit: func(ids *[]string) org.RoleEdit { return org.RoleEdit{Skills: ids} }}
-	s.of = func(role model.Role) []string { return role.Skills }
+	s := &membersScreen{org: o, role: role.ID, listed: role.Skills}
+	s.edit = func(add, drop []string) org.RoleEdit { return org.RoleEdit{AddSkills: add, DropSkills: drop} }
 	s.Title, s.list.Noun = "Skills of "+role.ID, "skill"
 	s.read = func() (members []member, err error) {
 		all, err := skills.List(o)

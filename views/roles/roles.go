@@ -170,7 +170,7 @@ func (t *Tab) Keys() []ui.Key {
 	on := func(names, help string, do func(role)) ui.Key {
 		return t.list.On(names, help, do).Unless(selected.problem != nil, "this file has a fault: e opens it")
 	}
-	// Saving a list would approve a change that nobody has read.
+	// A list would not show what its file holds.
 	approved := func(key ui.Key) ui.Key {
 		return key.Unless(selected.waits, "this role waits for trust: v shows the change")
 	}

@@ -143,7 +143,7 @@ func (b *browser) Keys() []ui.Key {
 
 func (b *browser) add(chosen []model.FoundSkill) {
 	nav.Wait(b, "Adding", func(ctx context.Context) (model.AddedSkills, error) {
-		return skills.AddFound(ctx, b.tab.org, b.request, chosen, func(step string) { b.Progress(plain.Line(strings.ToUpper(step[:1]) + step[1:])) })
+		return skills.AddFound(ctx, b.tab.org, b.request, chosen, func(step string) { b.Progress(plain.Line(plain.UpperFirst(step))) })
 	}, func(result model.AddedSkills, err error) {
 		if err != nil {
 			b.Fail(err)

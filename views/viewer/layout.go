@@ -76,10 +76,7 @@ func (v *Viewer) Header(width int) string {
 	if v.server != nil {
 		return v.server.header(width) + "\n"
 	}
-	if v.Intro == "" {
-		return ""
-	}
-	return ui.Wrap(v.Intro, width) + "\n"
+	return ""
 }
 
 // View implements nav.Screen.

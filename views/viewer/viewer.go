@@ -19,9 +19,7 @@ import (
 type Options struct {
 	Title  string
 	Source toolset.Source
-	Intro  string // styled text above the panes
 	Noun   string // what the source calls a tool
-	Select string // the tool that the cursor starts on
 	// Badge is a styled word that takes the place of read or write on a tool's row, unless it is empty.
 	Badge func(model.Tool) string
 	// Note is plain text that stands out above a tool's description, and in the question before a write.
@@ -87,7 +85,6 @@ func (v *Viewer) Init() {
 		v.start()
 		return
 	}
-	v.lists[tools].Select(v.Select)
 	v.reload()
 }
 

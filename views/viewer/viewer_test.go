@@ -109,11 +109,11 @@ func TestTheOpenerAddsBadgesAndNotes(t *testing.T) {
 	wide := tool("b", model.Writes, takesText, echo)
 	wide.Tool.Description = navtest.WideText()
 	app := navtest.Push(t, New(Options{
-		Title: "acme", Noun: "operation", Select: "b", Source: toolset.Funcs{tool("a", model.Reads, `{}`, echo), wide},
+		Title: "acme", Noun: "operation", Source: toolset.Funcs{tool("a", model.Reads, `{}`, echo), wide},
 		Badge: func(tool model.Tool) string { return "badge-" + tool.Name },
 		Note:  func(tool model.Tool) string { return "note-" + tool.Name },
 	}))
-	app.See("operations 2", "badge-a", "b  badge-b", "note-b").CheckSizes().Press("enter").Type("ab").CheckSizes().See("ab")
+	app.Press("down").See("operations 2", "badge-a", "b  badge-b", "note-b").CheckSizes().Press("enter").Type("ab").CheckSizes().See("ab")
 }
 
 func TestANarrowWindowShowsOnePaneAtATime(t *testing.T) {
