@@ -39,9 +39,9 @@ type Higgsfield struct {
 	}
 	Clock     clock.Clock
 	Warn      func(text string)
-	Dir       string         // the task's directory, which uploads come from
-	Protected []string       // the role's permissions.protected
-	Origin    model.Activity // the client, role and connection, for the log
+	Dir       string          // the task's directory, which uploads come from
+	Protected func() []string // the role's permissions.protected, as they stand
+	Origin    model.Activity  // the client, role and connection, for the log
 	// Stopping ends when patchbay begins to stop. Other calls may be left to finish then,
 	// but a job is cancelled at once, since only a queued one can be.
 	Stopping context.Context

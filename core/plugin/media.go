@@ -57,7 +57,10 @@ func (h Higgsfield) readMedia(given string) (media, error) {
 	if err != nil {
 		return media{}, err
 	}
-	protected = slices.Concat(protected, h.Protected, []string{".env", ".env.*", ".git"})
+	protected = append(protected, ".env", ".env.*", ".git")
+	if h.Protected != nil {
+		protected = append(protected, h.Protected()...)
+	}
 	named, err := admit(given, dir, full, protected)
 	if err != nil {
 		return media{}, err

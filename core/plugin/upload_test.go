@@ -54,7 +54,7 @@ func TestUpload(t *testing.T) {
 
 func TestUploadRules(t *testing.T) {
 	r := newRig(t)
-	r.tools.Protected = []string{"outputs/private/", "*.{raw,draft}.png"}
+	r.tools.Protected = func() []string { return []string{"outputs/private/", "*.{raw,draft}.png"} }
 	r.write("shibaox.yaml", "\uFEFFprotected:\r\n  - /attachments/**/id-?.png\r\n")
 	for _, name := range []string{"top.png", "attachments-old/a.png", "attachments/notes.txt", "attachments/.env.png", "attachments/.git/a.png",
 		"outputs/Private/a.png", "outputs/a.raw.png", "attachments/id-1.png", "attachments/folder.png/x"} {

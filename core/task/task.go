@@ -74,14 +74,13 @@ func Open(ctx context.Context, o *org.Org, options Options) (*Task, error) {
 	}
 	log := activity.Open(o.Home)
 	t := &Task{org: o, options: options, pool: o.Pool(options.Dir), recorder: log.Recorder(), skipped: map[string]bool{}}
-	role, err := t.roleIn(snapshot)
-	if err != nil {
+	if _, err := t.roleIn(snapshot); err != nil {
 		return nil, err
 	}
 	t.pool.IdleAfter = options.IdleAfter
 	t.way = plugin.Higgsfield{
-		Keys: o.Keys, Log: log, Clock: clock.Wall{}, Warn: t.warn, Dir: options.Dir, Protected: role.Protected, Origin: t.who(""),
-		Stopping: options.Stopping,
+		Keys: o.Keys, Log: log, Clock: clock.Wall{}, Warn: t.warn, Dir: options.Dir, Origin: t.who(""),
+		Protected: func() []string { return t.Role().Protected }, Stopping: options.Stopping,
 	}.Way(func() (string, error) {
 		settings, err := o.Settings()
 		return settings.HiggsfieldMode, err

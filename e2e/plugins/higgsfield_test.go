@@ -115,6 +115,20 @@ func TestAGatewayGetsOneWayAndKeepsIt(t *testing.T) {
 	}
 }
 
+func TestANewlyProtectedFileStaysHomeInARunningGateway(t *testing.T) {
+	h := newHome(t)
+	h.higgsfield()
+	h.org("roles/assistant.yaml", "role: assistant\ntools: [higgsfield]\n")
+	h.Write("work/outputs/fox.png", "pixels")
+	session := h.serve()
+	upload := func() string {
+		return call(t.Context(), session, "higgsfield_api_upload", `{"path":"outputs/fox.png"}`)
+	}
+	wantAll(t, upload(), "public_url")
+	h.org("roles/assistant.yaml", "role: assistant\ntools: [higgsfield]\npermissions: {protected: [fox.png]}\n")
+	harness.Eventually(t, "the upload is refused", func() bool { return strings.Contains(upload(), "is protected") })
+}
+
 func TestEveryWayOfStoppingCancelsTheJob(t *testing.T) {
 	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}` + "\n"
 	const generate = `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"higgsfield_api_generate","arguments":` + foxArgs + `,"_meta":{"progressToken":1}}}` + "\n"
