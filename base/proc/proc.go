@@ -135,10 +135,11 @@ func (p *Process) Stop() {
 		<-p.done
 		return
 	}
-	p.terminate()
+	p.Terminate()
 }
 
-func (p *Process) terminate() {
+// Terminate is Stop for a program that does not end with its stdin.
+func (p *Process) Terminate() {
 	p.stopped.Store(true)
 	if !p.exitsWithin(0) {
 		p.group.terminate()
@@ -170,7 +171,7 @@ func Output(ctx context.Context, spec Spec) (stdout, stderr []byte, err error) {
 		return nil, nil, err
 	}
 	_ = p.Stdin.Close()
-	defer context.AfterFunc(ctx, p.terminate)()
+	defer context.AfterFunc(ctx, p.Terminate)()
 	var streams sync.WaitGroup
 	streams.Go(func() { stdout = collect(p.Stdout) })
 	stderr = collect(p.Stderr)

@@ -87,7 +87,8 @@ func (c claude) run(ctx context.Context, system, request string) error {
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, process.Stop)()
+	// With any grace, it would take its next turn after the cancel.
+	defer context.AfterFunc(ctx, process.Terminate)()
 	// On stdin the task has no limit of length, and stays out of the process list.
 	go func() {
 		_, _ = io.WriteString(process.Stdin, request)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"patchbay/core/run"
@@ -265,6 +266,21 @@ func TestClaudeCodeFailures(t *testing.T) {
 	h.docsStopped()
 	if left, _ := os.ReadDir(h.Env["TMPDIR"]); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestClaudeCodeTakesNoStepAfterACancel(t *testing.T) {
+	h := newHome(t)
+	h.Script("claude", `echo '{"type":"system","subtype":"api_retry"}'
+while ls "$TMPDIR"/patchbay-run-*/0 >/dev/null 2>&1; do sleep 0.02; done; sleep 0.2; echo >'`+h.Path("went-on")+`'`)
+	h.qaRole()
+	h.server("docs", "")
+	p := harness.Start(t, h.Command("run", "--role", "qa", "--runtime", "claude-code", "go"))
+	p.WaitFor("Claude Code asks again")
+	p.Signal(syscall.SIGINT)
+	h.want(p.Wait(), 1, "cancelled")
+	if _, err := os.Stat(h.Path("went-on")); err == nil {
+		t.Error("it went on once its servers had gone")
 	}
 }
 
