@@ -145,17 +145,18 @@ func (h Higgsfield) await(ctx context.Context, api higgsfield.API, job higgsfiel
 	}
 
 	note, cancelled := h.abandon(ctx, api, id, caller)
-	if !cancelled {
-		note += "; " + checkLater
-	}
 	if ctx.Err() == nil {
+		if !cancelled {
+			note += "; " + checkLater
+		}
 		return model.JSONResult(unfinished{id, "canceled_by_timeout", "no result after " + plain.Duration(timeout) + ": " + note}), nil
 	}
 	stopped := model.AsError(ctx.Err())
 	stopped.Message = "stopped waiting for request " + id + ": " + note
 	if !cancelled {
+		stopped.Fix = checkLater
 		// An agent client that cancels a call never reads its answer.
-		h.Warn(stopped.Message)
+		h.Warn(model.Explain(stopped))
 	}
 	return nil, stopped
 }

@@ -32,6 +32,7 @@ func TestHiggsfieldThroughTheDaemon(t *testing.T) {
 	h := newHome(t)
 	api := h.higgsfield()
 	api.Script("/requests/"+id+"/status", services.Times(100, services.Job("queued", ""))...)
+	api.Script("/cancel", services.Reply(400, `{"detail":"already processing"}`))
 	h.account(api)
 	h.Env["PATCHBAY_DAEMON_TOKEN"] = "daemon-token-0123456789abcdef0123456789"
 	key := func(args ...string) string {
@@ -55,7 +56,8 @@ func TestHiggsfieldThroughTheDaemon(t *testing.T) {
 	harness.Eventually(t, "the request is in Activity", func() bool { return strings.Contains(h.OK("activity"), id) })
 	daemon.Signal(syscall.SIGTERM)
 	daemon.Wait()
-	if got := <-answer; len(api.Calls(submits)) != 1 || len(api.Calls("/cancel")) != 1 {
+	got := <-answer
+	if wantAll(t, got, "503", id, "be billed"); len(api.Calls(submits)) != 1 || len(api.Calls("/cancel")) != 1 {
 		t.Errorf("answered %s after %v", got, api.Calls("POST"))
 	}
 }

@@ -158,6 +158,9 @@ func TestEveryWayOfStoppingCancelsTheJob(t *testing.T) {
 			wantAll(t, h.OK("activity"), id)
 			c.stop(p)
 			p.WaitFor("may run on and be billed")
+			if name == "the gateway is terminated" {
+				wantAll(t, p.Wait().Stdout, `"id":2`, "may run on and be billed")
+			}
 			if len(api.Calls(submits)) != 1 || len(api.Calls("/cancel")) != 1 {
 				t.Errorf("calls: %v", api.Calls("POST"))
 			}

@@ -133,7 +133,9 @@ func readCall(r *http.Request) (call model.Call, err error) {
 func fail(w http.ResponseWriter, err error) {
 	code := model.AsError(err).Code
 	if errors.Is(err, context.Canceled) {
-		err, code = errors.New("the daemon stopped during the call, which may have run"), model.ShuttingDown
+		if code = model.ShuttingDown; model.AsError(err).Fix == "" { // one with a fix knows more
+			err = errors.New("the daemon stopped during the call, which may have run")
+		}
 	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && code == model.Internal {
 		if code = model.Unreachable; refusal.Code == jsonrpc.InvalidParams {
