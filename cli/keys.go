@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
-	"patchbay/base/plain"
 	"patchbay/core/keys"
 )
 
@@ -87,23 +85,12 @@ func (e *env) keyValue(ctx context.Context, args []string) (string, error) {
 	if isTerminal(e.stdin) {
 		return e.askHidden(ctx, "Value of "+args[0], instead)
 	}
-	read := make(chan error, 1)
-	var data []byte
-	go func() {
-		// Well past the limit, so that too long a value is refused and not cut.
-		var err error
-		data, err = io.ReadAll(io.LimitReader(e.stdin, 4*keys.MaxValueBytes))
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-read:
-		if err == nil && len(data) == 0 {
-			err = model.Errorf(model.BadRequest, "no value was given for %s", args[0]).WithFix(instead)
-		}
-		return string(plain.Decode(data)), err
+	// Enough for a value at the limit in UTF-16.
+	value, err := readAll(ctx, e.stdin, 4*keys.MaxValueBytes)
+	if err == nil && value == "" {
+		err = model.Errorf(model.BadRequest, "no value was given for %s", args[0]).WithFix(instead)
 	}
+	return value, err
 }
 
 func newKeysListCmd(e *env) *cobra.Command {

@@ -117,23 +117,22 @@ func (e *env) addConnector(ctx context.Context, request org.AddRequest, moveSecr
 	if err != nil {
 		return err
 	}
-	if lifted, secrets := org.LiftSecrets(request.Connector, nil); len(secrets) > 0 {
-		// No key is stored for an entry that would be refused anyway.
-		without := request
-		without.Connector = lifted
-		if err := o.CheckAdd(without); err != nil {
-			return err
-		}
-		if !moveSecrets {
-			refusal := model.AsError(secrets[0].Refusal())
-			return refusal.WithFix("%s\n     or run this again with --move-secrets, which does both", refusal.Fix)
-		}
-		if request.Connector, secrets, err = o.MoveSecrets(ctx, request.Connector); err != nil {
+	switch lifted, secrets := org.LiftSecrets(request.Connector, nil); {
+	case len(secrets) > 0 && moveSecrets:
+		if request.Connector, secrets, err = o.MoveSecrets(ctx, request); err != nil {
 			return err
 		}
 		for _, secret := range secrets {
 			e.note("moved the secret in %s to the vault as %s", secret.Where, secret.Key)
 		}
+	case len(secrets) > 0:
+		// Any other fault comes first, so that nobody stores a key for an entry that would be refused anyway.
+		request.Connector = lifted
+		if err := o.CheckAdd(request); err != nil {
+			return err
+		}
+		refusal := model.AsError(secrets[0].Refusal())
+		return refusal.WithFix("%s\n     or run this again with --move-secrets, which does both", refusal.Fix)
 	}
 	row, err := o.Add(ctx, request)
 	if err != nil {

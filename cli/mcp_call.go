@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"patchbay/base/plain"
 	"patchbay/base/schema"
 	"patchbay/base/search"
-	"patchbay/base/web"
 	"patchbay/ui/card"
 )
 
@@ -65,27 +63,8 @@ func (e *env) completeCall(cmd *cobra.Command, args []string, typed string) ([]c
 	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
-// readArgs reads the value of --args.
-func (e *env) readArgs(text string) (json.RawMessage, error) {
-	switch text {
-	case "":
-		return json.RawMessage("{}"), nil
-	case "-":
-		data, err := web.ReadBody(e.stdin, model.MaxMessageBytes)
-		if err != nil {
-			return nil, err
-		}
-		text = string(data)
-	}
-	args, err := schema.Container(string(plain.Decode([]byte(text))), schema.Object)
-	if err != nil {
-		return nil, usagef("--args %w", err).WithFix(`write it as --args '{"name": "value"}', or as name=value`)
-	}
-	return args, nil
-}
-
 func (e *env) callTool(ctx context.Context, opts callOptions) error {
-	args, err := e.readArgs(opts.args)
+	args, err := e.readObject(ctx, "--args", opts.args)
 	if err != nil {
 		return err
 	}
@@ -102,7 +81,9 @@ func (e *env) callTool(ctx context.Context, opts callOptions) error {
 	servers := o.Pool("")
 	defer servers.Close()
 	observer := display.observer(opts.id, opts.verbose)
-	warnIfHeldBack(o, opts.id, observer)
+	if heldBack := o.HeldBack(opts.id); heldBack != "" {
+		observer.Warning(heldBack)
+	}
 	member := servers.Add(connector, observer)
 	// Not from the cache: the values are typed by the schema that the server has now.
 	err = member.Start(ctx)

@@ -61,7 +61,7 @@ flags. The flags that describe a client are remembered until you log out.`,
 	flags.BoolVar(&options.Unattended, "client-credentials", false, "sign in as the client itself, with no person and no browser")
 	flags.DurationVar(&options.Timeout, "timeout", auth.DefaultTimeout, "how long to wait for the browser")
 	for _, name := range []string{"client-secret-key", "signing-key"} {
-		_ = cmd.RegisterFlagCompletionFunc(name, e.completeKeys())
+		completeFlag(cmd, name, e.completeKeys())
 	}
 	return cmd
 }

@@ -10,7 +10,6 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
-	"patchbay/core/org"
 	"patchbay/theme"
 	"patchbay/ui"
 )
@@ -58,16 +57,6 @@ func (l *live) observer(id string, verbose bool) model.Observer {
 	return observer
 }
 
-// warnIfHeldBack says that what runs is not what is on disk, and returns the warning if there is one.
-func warnIfHeldBack(o *org.Org, id string, observer model.Observer) []string {
-	warning := o.HeldBack(id)
-	if warning == "" {
-		return nil
-	}
-	observer.Warning(warning)
-	return []string{warning}
-}
-
 func (e *env) testConnector(ctx context.Context, id string, verbose bool) error {
 	display := e.live()
 	defer display.close()
@@ -75,14 +64,9 @@ func (e *env) testConnector(ctx context.Context, id string, verbose bool) error 
 	if err != nil {
 		return err
 	}
-	var report model.TestReport
-	if report.Connector, report.Err = o.Connector(id); model.Is(report.Err, model.NotFound) {
-		return report.Err
-	} else if report.Err == nil {
-		observer := display.observer(id, verbose)
-		heldBack := warnIfHeldBack(o, id, observer)
-		report = o.Test(ctx, report.Connector, observer)
-		report.Warnings = append(heldBack, report.Warnings...)
+	report, err := o.TestByID(ctx, id, display.observer(id, verbose))
+	if err != nil {
+		return err
 	}
 	display.endSteps(report.Err)
 	if errors.Is(report.Err, context.Canceled) {

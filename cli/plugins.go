@@ -211,6 +211,6 @@ func newPluginsAddCmd(e *env) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&role, "role", "", "also list them on the role `R`")
-	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
+	completeFlag(cmd, "role", e.completeRoles())
 	return cmd
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -34,12 +33,9 @@ func (e *env) note(format string, args ...any) {
 	fmt.Fprintln(e.stderr, plain.Text(fmt.Sprintf(format, args...)))
 }
 
-// printJSON writes value to stdout, indented on a terminal. A nil slice is an empty array.
+// printJSON writes value to stdout, indented on a terminal.
 func (e *env) printJSON(value any) error {
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.IsNil() {
-		value = []struct{}{}
-	}
-	data := append(model.JSON(value), '\n')
+	data := append(model.AnswerJSON(value), '\n')
 	if isTerminal(e.stdout) {
 		data = []byte(plain.Text(string(pretty.Pretty(data))))
 	}

@@ -84,7 +84,7 @@ func newRegistryListCmd(e *env) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&category, "category", "", "only this `CATEGORY`: "+strings.Join(discover.Categories(), ", "))
 	cmd.Flags().IntVar(&limit, "limit", 0, "show at most `N`; 0 for all (default 50 on a terminal, else all)")
-	_ = cmd.RegisterFlagCompletionFunc("category", cobra.FixedCompletions(discover.Categories(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "category", cobra.FixedCompletions(discover.Categories(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

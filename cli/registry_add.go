@@ -57,7 +57,7 @@ func newRegistryAddCmd(e *env) *cobra.Command {
 	flags.BoolVar(&a.choice.Replace, "replace", false, "overwrite the connector with this id, keeping its tools list")
 	flags.BoolVar(&a.yes, "yes", false, "add an entry that is not reviewed without being asked")
 	cmd.MarkFlagsMutuallyExclusive("tool", "all")
-	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
+	completeFlag(cmd, "role", e.completeRoles())
 	return cmd
 }
 

@@ -29,22 +29,18 @@ func newRegistryUpdateCmd(e *env) *cobra.Command {
 			if len(args) == 0 {
 				return e.listNewer(o, offers)
 			}
-			connector, err := o.Connector(args[0])
-			if err != nil {
-				return err
-			}
-			connector, entry, err := offers.Updated(connector)
+			request, entry, err := offers.Update(o, args[0])
 			if err == nil {
-				err = e.approve(cmd.Context(), o, entry, connector, yes)
+				err = e.approve(cmd.Context(), o, entry, request.Connector, yes)
 			}
 			if err != nil {
 				return err
 			}
-			row, err := o.Add(cmd.Context(), org.AddRequest{Connector: connector, Replace: true, KeepTools: true})
+			row, err := o.Add(cmd.Context(), request)
 			if err != nil {
 				return err
 			}
-			return e.printResult(row, "updated %s to %s", row.ID, connector.Source)
+			return e.printResult(row, "updated %s to %s", row.ID, request.Connector.Source)
 		},
 	}
 	cmd.Flags().BoolVar(&yes, "yes", false, "update without being asked")

@@ -51,8 +51,8 @@ func newRunCmd(e *env) *cobra.Command {
 	flags.IntVar(&options.MaxSteps, "max-steps", 0, "ask the model at most `N` times (default: the role's limit, else 12, or 60 in Claude Code)")
 	flags.BoolVar(&options.Autoroute, "autoroute", false, "let Jev leave out the connectors and skills that the task does not need")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "show the servers' stderr")
-	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
-	_ = cmd.RegisterFlagCompletionFunc("runtime", cobra.FixedCompletions([]string{run.Direct, run.ClaudeCode}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "role", e.completeRoles())
+	completeFlag(cmd, "runtime", cobra.FixedCompletions([]string{run.Direct, run.ClaudeCode}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

@@ -64,8 +64,8 @@ func newServeCmd(e *env) *cobra.Command {
 	_ = flags.MarkHidden("attach")
 	cmd.MarkFlagsMutuallyExclusive("role", "connector", "connection")
 	cmd.MarkFlagsMutuallyExclusive("connection", "eager")
-	_ = cmd.RegisterFlagCompletionFunc("role", e.completeRoles())
-	_ = cmd.RegisterFlagCompletionFunc("connector", e.completeConnectors())
+	completeFlag(cmd, "role", e.completeRoles())
+	completeFlag(cmd, "connector", e.completeConnectors())
 	return cmd
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strings"
 
@@ -157,7 +158,7 @@ func newSkillsAddCmd(e *env) *cobra.Command {
 			"  patchbay skills add review --inline < review.md\n  patchbay skills add higgsfield --builtin",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request, err := flags.request(e, args[0])
+			request, err := flags.request(cmd.Context(), e, args[0])
 			if err != nil {
 				return err
 			}
@@ -186,7 +187,7 @@ func newSkillsAddCmd(e *env) *cobra.Command {
 	return cmd
 }
 
-func (f skillsAddFlags) request(e *env, source string) (model.SkillRequest, error) {
+func (f skillsAddFlags) request(ctx context.Context, e *env, source string) (model.SkillRequest, error) {
 	switch {
 	case f.replace && !f.builtin:
 		return model.SkillRequest{}, usagef("--replace works only with --builtin").WithFix("take the skill out first, with `patchbay skills rm`")
@@ -198,8 +199,8 @@ func (f skillsAddFlags) request(e *env, source string) (model.SkillRequest, erro
 		return model.SkillRequest{}, usagef("--inline reads the skill from stdin").WithFix("patchbay skills add %s --inline < SKILL.md", source)
 	case f.inline:
 		// Enough for a file at the limit in UTF-16. Add refuses what is over it.
-		content, err := io.ReadAll(io.LimitReader(e.stdin, 4<<20))
-		return model.SkillRequest{Source: model.FromInline, ID: source, Content: string(plain.Decode(content))}, err
+		content, err := readAll(ctx, e.stdin, 4<<20)
+		return model.SkillRequest{Source: model.FromInline, ID: source, Content: content}, err
 	case f.folder && !skills.IsFolder(source):
 		source = "./" + source
 	}

@@ -6,13 +6,17 @@ import (
 	"os"
 	"strings"
 
+	"encoding/json"
+
+	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/base/schema"
 	"patchbay/base/web"
 )
 
 const maxTextInput = 16 << 20
 
-// readText reads a file, or stdin for "-". It gives up on ctrl+c, which a read from a terminal would outlast.
+// readText reads a file, or stdin for "-".
 func (e *env) readText(ctx context.Context, path string) (string, error) {
 	if path == "" {
 		return "", nil
@@ -25,16 +29,22 @@ func (e *env) readText(ctx context.Context, path string) (string, error) {
 		}
 	}
 	defer from.Close()
+	text, err := readAll(ctx, from, maxTextInput)
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), err
+}
+
+// readAll decodes up to limit bytes of text. It gives up on ctrl+c, which a read from a terminal or a pipe would outlast.
+func readAll(ctx context.Context, from io.Reader, limit int64) (string, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = web.ReadBody(from, maxTextInput)
+		data, err = web.ReadBody(from, limit)
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return strings.TrimSpace(strings.ReplaceAll(string(plain.Decode(data)), "\r\n", "\n")), err
+		return string(plain.Decode(data)), err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
@@ -46,4 +56,20 @@ func (e *env) textOrStdin(ctx context.Context, text string) (string, error) {
 		return e.readText(ctx, "-")
 	}
 	return text, nil
+}
+
+// readObject reads the JSON object that a flag gives, from stdin if its value is "-".
+func (e *env) readObject(ctx context.Context, flag, text string) (object json.RawMessage, err error) {
+	switch text {
+	case "":
+		return json.RawMessage("{}"), nil
+	case "-":
+		if text, err = readAll(ctx, e.stdin, model.MaxMessageBytes); err != nil {
+			return nil, err
+		}
+	}
+	if object, err = schema.Container(text, schema.Object); err != nil {
+		return nil, usagef("%s %w", flag, err).WithFix(`write it as %s '{"name": "value"}'`, flag)
+	}
+	return object, nil
 }

@@ -143,10 +143,7 @@ func newWorkspaceExecCmd(e *env) *cobra.Command {
 }
 
 func (e *env) execute(ctx context.Context, choice connection.Choice, id, input string) error {
-	args, err := e.readArgs(input)
-	if model.Is(err, model.Usage) {
-		return usagef("%s", strings.Replace(err.Error(), "--args", "--input", 1)).WithFix(`write it as --input '{"name": "value"}'`)
-	}
+	args, err := e.readObject(ctx, "--input", input)
 	if err != nil {
 		return err
 	}

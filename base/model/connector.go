@@ -111,6 +111,23 @@ func (a Allowlist) All() bool { return len(a) == 0 }
 // None reports whether no tool is allowed.
 func (a Allowlist) None() bool { return len(a) == 1 && a[0] == NoTools }
 
+// Absent returns the names on the list that none of the tools has.
+func (a Allowlist) Absent(tools []Tool) (absent []string) {
+	if a.All() {
+		return nil
+	}
+	has := map[string]bool{NoTools: true}
+	for _, tool := range tools {
+		has[tool.Name] = true
+	}
+	for _, name := range a {
+		if !has[name] {
+			absent = append(absent, name)
+		}
+	}
+	return absent
+}
+
 // Matcher returns a test whose cost does not grow with the list.
 func (a Allowlist) Matcher() func(tool string) bool {
 	names := make(map[string]bool, len(a))

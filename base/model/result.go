@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -21,6 +22,14 @@ func JSON(value any) json.RawMessage {
 		panic(err)
 	}
 	return out.Bytes()[:out.Len()-1]
+}
+
+// AnswerJSON is JSON for what a command or a route gives: a list with nothing in it is [], never null.
+func AnswerJSON(value any) json.RawMessage {
+	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice && list.IsNil() {
+		return json.RawMessage("[]")
+	}
+	return JSON(value)
 }
 
 type textPart struct {

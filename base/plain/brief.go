@@ -9,3 +9,14 @@ func Brief(s string, limit int) string {
 	}
 	return s
 }
+
+// Head splits s after its first limit characters.
+func Head(s string, limit int) (head, rest string) {
+	for i := range s {
+		if limit == 0 {
+			return s[:i], s[i:]
+		}
+		limit--
+	}
+	return s, ""
+}

@@ -50,3 +50,12 @@ func isPrintableASCII(s string) bool {
 	}
 	return true
 }
+
+// TextWithTabs is Text for output that may be data, where a tab has to stay one.
+func TextWithTabs(s string) string {
+	cells := strings.Split(s, "\t")
+	for i, cell := range cells {
+		cells[i] = Text(cell)
+	}
+	return strings.Join(cells, "\t")
+}

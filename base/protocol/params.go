@@ -41,7 +41,7 @@ func collectHeaders(schema []byte, path []string, plain bool, headers *[]ParamHe
 			switch kind := jsonrpc.String(jsonrpc.Get(schema, "type")); {
 			case !plain || len(path) == 0 || kind != "string" && kind != "integer" && kind != "boolean":
 				return fmt.Errorf("%s %s is not on a string, integer or boolean property", headerMark, value)
-			case name == "" || strings.ContainsFunc(name, outsideToken) || slices.ContainsFunc(*headers, taken):
+			case !IsHeaderName(name) || slices.ContainsFunc(*headers, taken):
 				return fmt.Errorf("%s %s is not a header name of its own", headerMark, value)
 			}
 			*headers = append(*headers, ParamHeader{HeaderParam + name, path})
@@ -62,10 +62,6 @@ func collectHeaders(schema []byte, path []string, plain bool, headers *[]ParamHe
 	return nil
 }
 
-func outsideToken(r rune) bool {
-	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-}
-
 // Value is the argument as header text, before EncodeHeader. It reports false for one that is null or absent.
 func (h ParamHeader) Value(arguments []byte) (string, bool) {
 	switch value := gjson.ParseBytes(jsonrpc.Get(arguments, h.path...)); {
@@ -78,4 +74,11 @@ func (h ParamHeader) Value(arguments []byte) (string, bool) {
 	default:
 		return value.Raw, true
 	}
+}
+
+// IsHeaderName reports whether HTTP allows a header of this name.
+func IsHeaderName(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+	})
 }

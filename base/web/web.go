@@ -28,13 +28,13 @@ var Transport = sync.OnceValue(func() *http.Transport {
 	return transport
 })
 
-// Client follows redirects only within the first request's origin, so a credential never
-// leaves it; any other redirect comes back as the response. The request's context sets the deadline.
+// Client follows redirects only within the first request's origin, so a credential never leaves
+// it, and only if they keep the method. Any other comes back as the response. The request's context sets the deadline.
 func Client() *http.Client {
 	return &http.Client{
 		Transport: Transport(),
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if len(via) >= maxRedirects || !SameOrigin(next.URL, via[0].URL) {
+			if len(via) >= maxRedirects || !SameOrigin(next.URL, via[0].URL) || next.Method != via[0].Method {
 				return http.ErrUseLastResponse
 			}
 			return nil

@@ -104,7 +104,7 @@ func probe(ctx context.Context, args ...string) (string, error) {
 func failure(output string, exit error) error {
 	_, after, _ := strings.Cut(output, "Error:")
 	line, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(after, output)), "\n")
-	return errors.New(cmp.Or(plain.Excerpt(HideSignedURLs(line), 200), proc.ExitText(exit)))
+	return errors.New(cmp.Or(plain.Brief(HideSignedURLs(line), 200), proc.ExitText(exit)))
 }
 
 // Login runs the program's own login, which opens a browser, until that ends. onLine gets

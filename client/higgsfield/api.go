@@ -76,7 +76,7 @@ func (r *Refusal) Error() string { return r.Cut(400) }
 
 // Cut gives the status and the first limit characters of the text.
 func (r *Refusal) Cut(limit int) string {
-	return fmt.Sprintf("HTTP %d: %s", r.Status, plain.Excerpt(r.Text, limit))
+	return fmt.Sprintf("HTTP %d: %s", r.Status, plain.Brief(r.Text, limit+1)) // one more for the ellipsis
 }
 
 // StatusOf is the HTTP status behind err, or 0 when there was no usable answer.

@@ -57,5 +57,5 @@ func (s Slot) Put(ctx context.Context, contentType string, data []byte) error {
 	// The rest of the storage's error repeats the signature.
 	failure := struct{ Code string }{http.StatusText(reply.Status)}
 	_ = xml.Unmarshal(reply.Body, &failure)
-	return fmt.Errorf("the storage answered HTTP %d: %s", reply.Status, plain.Excerpt(HideSignedURLs(failure.Code), 80))
+	return fmt.Errorf("the storage answered HTTP %d: %s", reply.Status, plain.Brief(HideSignedURLs(failure.Code), 80))
 }

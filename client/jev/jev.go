@@ -136,9 +136,9 @@ func (c Client) post(ctx context.Context, body []byte) ([]byte, error) {
 }
 
 func (c Client) refusal(reply web.Reply) error {
-	text := fmt.Sprintf("HTTP %d: %s", reply.Status, plain.Excerpt(strings.ReplaceAll(reply.Problem(), c.key, "[redacted]"), 400))
+	text := fmt.Sprintf("HTTP %d: %s", reply.Status, plain.Brief(strings.ReplaceAll(reply.Problem(), c.key, "[redacted]"), 400))
 	if id := reply.Header.Get("X-Typesafe-Request-Id"); id != "" {
-		text += ", request " + plain.Excerpt(id, 80)
+		text += ", request " + plain.Brief(id, 80)
 	}
 	switch {
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden:

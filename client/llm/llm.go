@@ -222,5 +222,5 @@ func (e Endpoint) problem(reply web.Reply) string {
 	if e.Key != "" {
 		text = strings.ReplaceAll(text, e.Key, "[redacted]")
 	}
-	return plain.Excerpt(text, 400)
+	return plain.Brief(text, 400)
 }

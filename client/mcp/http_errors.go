@@ -81,7 +81,7 @@ func explainStatus(response *http.Response, text string) *model.Error {
 		if to, err := response.Location(); err == nil {
 			text += " to " + to.Scheme + "://" + to.Host + to.EscapedPath()
 		}
-		return model.Errorf(model.BadRequest, "%s", text).WithFix("a redirect to another origin is never followed; if you trust it, use that address as the URL")
+		return model.Errorf(model.BadRequest, "%s", text).WithFix("a redirect is not followed to another origin, in a circle, or if it would drop the request; if you trust the address, use it as the URL")
 	}
 	return model.Errorf(model.BadRequest, "%s", text).WithFix("check the URL: an MCP address usually ends in /mcp or /sse")
 }

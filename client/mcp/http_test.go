@@ -150,7 +150,12 @@ func TestAFailureNamesItsCauseAndNoCredential(t *testing.T) {
 			http.Error(w, "bad key "+r.Header.Get("X-Key"), http.StatusUnauthorized)
 		},
 		"text/html; charset=utf-8, which is not MCP": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") },
-		"never followed": func(w http.ResponseWriter, r *http.Request) {
+		"would drop the request": func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				http.Redirect(w, r, "/moved", http.StatusMovedPermanently)
+			}
+		},
+		"not followed to another origin": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
 		},
 		"64 MiB": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "70000000") },

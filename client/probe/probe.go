@@ -56,7 +56,7 @@ func Telegram(ctx context.Context, token string) Verdict {
 func verdict(reply web.Reply, ownerPath string, rejected bool) Verdict {
 	v := Verdict{Rejected: rejected, Status: reply.Status}
 	if reply.OK() {
-		v.Owner = plain.Excerpt(gjson.GetBytes(reply.Body, ownerPath).Str, 60)
+		v.Owner = plain.Brief(gjson.GetBytes(reply.Body, ownerPath).Str, 60)
 	}
 	return v
 }

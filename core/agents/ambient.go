@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/proc"
-	"patchbay/store/clients"
 )
 
 // generalWords say nothing about which service a server or a variable is for.
@@ -74,7 +74,7 @@ func servicePrefixes(name string, server model.Server) (prefixes []string) {
 			text += " " + first
 		}
 	}
-	for _, word := range clients.Words(strings.ToUpper(text)) {
+	for _, word := range names.Words(strings.ToUpper(text)) {
 		if len(word) > 2 && !slices.Contains(strings.Fields(generalWords), word) {
 			prefixes = append(prefixes, word+"_")
 		}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/core/org"
 	"patchbay/store/clients"
 )
@@ -66,7 +67,7 @@ func liftSecrets(c model.Connector, name func(org.Secret) string) (model.Connect
 
 // endsIn reports whether the last word of a name is one of these.
 func endsIn(name, ends string) bool {
-	words := clients.Words(strings.ToUpper(name))
+	words := names.Words(strings.ToUpper(name))
 	return len(words) > 0 && slices.Contains(strings.Fields(ends), words[len(words)-1])
 }
 
@@ -104,7 +105,7 @@ func loginIn(text string) (start, end int) {
 }
 
 func keyFor(field string) string {
-	key := strings.ToUpper(strings.Join(clients.Words(field), "_"))
+	key := strings.ToUpper(names.Join("_", field))
 	if !strings.Contains(key, "_") || key[0] < 'A' {
 		return "IMPORTED_" + cmp.Or(key, "KEY")
 	}
@@ -123,7 +124,7 @@ func looksSecret(field, value string) bool {
 	if isPath || len(model.Placeholders(value)) > 0 {
 		return false
 	}
-	return strings.Contains(value, "PRIVATE KEY-----") || slices.ContainsFunc(clients.Words(value), func(word string) bool {
+	return strings.Contains(value, "PRIVATE KEY-----") || slices.ContainsFunc(names.Words(value), func(word string) bool {
 		return len(word) >= shortestRandom && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 	})
 }

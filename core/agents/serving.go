@@ -10,7 +10,6 @@ import (
 	"patchbay/base/model"
 	"patchbay/core/org"
 	"patchbay/store/clients"
-	"patchbay/store/settings"
 	"patchbay/store/vault"
 )
 
@@ -87,15 +86,8 @@ func (s Serving) connectors(snapshot *org.Snapshot) (list []model.Connector, err
 	return list, err
 }
 
-// defaultOrg is the org of a patchbay that is told of none.
-func defaultOrg(o *org.Org) string {
-	named, _ := settings.Org(o.Home)
-	dir, _ := home.Abs(cmp.Or(named, o.Home.Org))
-	return dir
-}
-
 func orgOf(g clients.Gateway, o *org.Org) string {
-	dir, _ := home.Abs(cmp.Or(g.Flag("--org"), g.Stated["PATCHBAY_ORG"], defaultOrg(o)))
+	dir, _ := home.Abs(cmp.Or(g.Flag("--org"), g.Stated["PATCHBAY_ORG"], o.DefaultDir()))
 	return dir
 }
 
@@ -120,11 +112,7 @@ type entry struct {
 
 // newEntry writes the entry that serves these connectors in a place. saved says which keys are in the vault.
 func (a *Agents) newEntry(place *clients.Place, serving Serving, connectors []model.Connector, saved func(key string) bool) (entry, error) {
-	args := serving.args()
-	if a.org.Dir != defaultOrg(a.org) {
-		args = append(args, "--org", a.org.Dir)
-	}
-	self, err := clients.Self(args...)
+	self, err := clients.Self(append(serving.args(), a.org.Flag()...)...)
 	if err != nil {
 		return entry{}, err
 	}

@@ -2,8 +2,6 @@ package agents
 
 import (
 	"cmp"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,7 +21,8 @@ func IsSnippet(text string) bool {
 
 // ReadSnippet reads the servers in part of any client's config as connectors, with
 // their literal secrets still in place. For each that cannot be one, left says why.
-func ReadSnippet(text string) (connectors []model.Connector, left []string, err error) {
+// guessName names a server that the snippet does not.
+func ReadSnippet(text string, guessName func(model.Server) string) (connectors []model.Connector, left []string, err error) {
 	servers, err := clients.ReadSnippet(text)
 	for _, server := range servers {
 		if id := connectorID(cmp.Or(server.Name, guessName(server.Server))); server.Left == "" {
@@ -33,20 +32,6 @@ func ReadSnippet(text string) (connectors []model.Connector, left []string, err 
 		}
 	}
 	return connectors, left, err
-}
-
-// guessName names a server after its host or its package.
-func guessName(s model.Server) string {
-	if address, err := url.Parse(s.URL); err == nil && address.Hostname() != "" {
-		labels := strings.Split(address.Hostname(), ".")
-		return labels[max(len(labels)-2, 0)]
-	}
-	name := s.Command
-	if i := slices.IndexFunc(s.Args, func(arg string) bool { return strings.Contains(arg, "mcp") || strings.Contains(arg, "server") }); i >= 0 {
-		name = s.Args[i]
-	}
-	name, _, _ = strings.Cut(path.Base(name), "@")
-	return name
 }
 
 // connectorID makes a valid id of any name.

@@ -3,6 +3,8 @@ package agents
 import (
 	"strings"
 	"testing"
+
+	"patchbay/base/model"
 )
 
 func TestSnippetsInEveryForm(t *testing.T) {
@@ -11,14 +13,14 @@ func TestSnippetsInEveryForm(t *testing.T) {
 		"```json\n{\"servers\": {\"a\": {\"command\": \"x\", \"env\": {\"K\": \"${input:my-key}\"}}}}\n```": "a=x MY_KEY",
 		`"a": {"command": "x", "env": {"K": "${K}"}},`:                                                      "a=x K",
 		`{"a": {"serverUrl": "https://a.test"}, "inputs": []}`:                                              "a=https://a.test",
-		`{"command": "npx", "args": ["-y", "@scope/server-memory@1"]}`:                                      "server-memory=npx -y @scope/server-memory@1",
-		`{"type": "http", "url": "https://mcp.linear.test/mcp"}`:                                            "linear=https://mcp.linear.test/mcp",
+		`{"command": "npx", "args": ["-y", "@scope/server-memory@1"]}`:                                      "guessed=npx -y @scope/server-memory@1",
+		`{"type": "http", "url": "https://mcp.linear.test/mcp"}`:                                            "guessed=https://mcp.linear.test/mcp",
 		"[mcp_servers.a]\r\ncommand = 'x'\r\nenv_vars = ['K']":                                              "a=x K",
 		`{"mcp": {"a": {"type": "local", "command": ["x"], "environment": {"K": "{env:V}"}}}}`:              "a=x V",
 		`{"mcp": {"servers": {"a": {"command": "x", "env": {"K": "${env:V}"}}}}}`:                           "a=x V",
 		`{"mcpServers": {"a": {"command": "x"}, "b": {"command": "x", "envFile": ".env"}}}`:                 "a=x b: a connector has nothing like its envFile",
 	} {
-		connectors, left, err := ReadSnippet(text)
+		connectors, left, err := ReadSnippet(text, func(model.Server) string { return "guessed" })
 		var got []string
 		for _, c := range connectors {
 			got = append(append(got, c.ID+"="+c.Server.Target()), c.Server.Keys()...)
@@ -36,7 +38,7 @@ func TestWhatIsNoSnippet(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{`{"theme": "dark"}`: "holds no server", "{\n\"mcpServers\": {": "line 2"} {
-		if _, _, err := ReadSnippet(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := ReadSnippet(text, func(model.Server) string { return "guessed" }); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

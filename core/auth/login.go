@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/redact"
 	"patchbay/base/web"
 	"patchbay/client/oauth"
@@ -99,7 +100,7 @@ func (l *login) prepare(ctx context.Context, server string) (err error) {
 	}
 	n := l.note(l.item)
 	if n.Challenge.StepUp || len(challenge.Scopes) == 0 {
-		challenge.Scopes = union(challenge.Scopes, n.Challenge.Scopes)
+		challenge.Scopes = names.Distinct(challenge.Scopes, n.Challenge.Scopes)
 	}
 	if l.provider, err = oauth.Discover(ctx, server, cmp.Or(challenge.Metadata, n.Challenge.Metadata)); err != nil {
 		return err
@@ -146,7 +147,7 @@ func (l *login) reusable(r *record) bool {
 	}
 	alive := r.Client.Ends.IsZero() || l.now().Before(r.Client.Ends)
 	sameRedirect := (l.Port == 0 || l.Port == kept.Port) && (!l.Localhost || kept.Localhost)
-	return alive && sameRedirect && len(union(kept.Scopes, l.scopes)) == len(kept.Scopes)
+	return alive && sameRedirect && len(names.Distinct(kept.Scopes, l.scopes)) == len(kept.Scopes)
 }
 
 func (l *login) asClient(ctx context.Context) error {
@@ -231,7 +232,7 @@ func (l *login) forgetRegistration(ctx context.Context) error {
 
 func (l *login) register(ctx context.Context, redirect Redirect) error {
 	try := func(redirect Redirect) (err error) {
-		l.new.Registered = &registration{Redirect: redirect, Scopes: union(l.scopes)}
+		l.new.Registered = &registration{Redirect: redirect, Scopes: names.Distinct(l.scopes)}
 		l.new.Client, err = l.provider.Register(ctx, cmp.Or(l.ClientName, "patchbay"), redirect.URI(), l.scopes)
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 )
 
 // revokeWait bounds the provider's part of a logout, which is a courtesy.
@@ -57,7 +58,7 @@ func (a *Auth) end(ctx context.Context, org, id, current string) (LoggedOut, err
 	if err != nil {
 		return result, err
 	}
-	items := slices.DeleteFunc(union(index.Names(), index.Noted()), func(item string) bool { return !strings.HasPrefix(item, itemPrefix(id)) })
+	items := slices.DeleteFunc(names.Distinct(index.Names(), index.Noted()), func(item string) bool { return !strings.HasPrefix(item, itemPrefix(id)) })
 	for _, item := range items {
 		// This read may ask for the passphrase, which must not happen under the lock.
 		r, err := a.load(ctx, item)

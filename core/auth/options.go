@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/web"
 	"patchbay/client/oauth"
 	"patchbay/core/keys"
@@ -104,15 +105,15 @@ func (o Options) scopes(p *oauth.Provider, challenged, granted []string) []strin
 	var scopes []string
 	switch {
 	case o.Scopes != nil:
-		scopes = o.Scopes(union(challenged, p.ResourceScopes, p.ScopesSupported))
+		scopes = o.Scopes(names.Distinct(challenged, p.ResourceScopes, p.ScopesSupported))
 	case len(challenged) > 0:
-		scopes = union(granted, challenged)
+		scopes = names.Distinct(granted, challenged)
 	default:
-		scopes = union(granted, p.ResourceScopes)
+		scopes = names.Distinct(granted, p.ResourceScopes)
 	}
 	// On its own it would replace the provider's default scopes.
 	if len(scopes) > 0 && !o.Unattended && slices.Contains(p.ScopesSupported, "offline_access") {
-		scopes = union(scopes, []string{"offline_access"})
+		scopes = names.Distinct(scopes, []string{"offline_access"})
 	}
 	return scopes
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/client/oauth"
 )
 
@@ -121,7 +122,7 @@ func (z authorizer) Refused(ctx context.Context, token string, status int, chall
 func (s *session) need(ctx context.Context, challenge oauth.Challenge, reason string) error {
 	s.auth.annotate(ctx, s.item, func(n *note) {
 		if n.Challenge.StepUp {
-			challenge.StepUp, challenge.Scopes = true, union(n.Challenge.Scopes, challenge.Scopes)
+			challenge.StepUp, challenge.Scopes = true, names.Distinct(n.Challenge.Scopes, challenge.Scopes)
 		}
 		n.Needed, n.Reason, n.Challenge = true, reason, challenge
 	})
@@ -259,16 +260,4 @@ func (s *session) revision(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return index.Revision(s.item), nil
-}
-
-// union keeps the order in which scopes first appear.
-func union(lists ...[]string) []string {
-	var all []string
-	seen := map[string]bool{}
-	for _, scope := range slices.Concat(lists...) {
-		if !seen[scope] {
-			seen[scope], all = true, append(all, scope)
-		}
-	}
-	return all
 }

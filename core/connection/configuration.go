@@ -73,10 +73,7 @@ func reference(key model.Connection) string {
 }
 
 func (c *Connections) localEntry(key model.Connection, stdio bool, config *Configuration) (clients.Entry, error) {
-	var orgFlag []string
-	if c.org.Dir != c.org.Home.Org {
-		orgFlag = []string{"--org", c.org.Dir}
-	}
+	orgFlag := c.org.Flag()
 	if stdio {
 		config.Steps = []string{"This needs no key and no daemon: patchbay holds itself to the grant, until it expires or is revoked."}
 		return clients.Self(append([]string{"serve", "--connection", reference(key)}, orgFlag...)...)

@@ -7,12 +7,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/core/keys"
 	"patchbay/core/org"
 	"patchbay/core/workspace"
@@ -101,7 +101,7 @@ func (c *Connections) Save(ctx context.Context, issued *Issued) (string, error) 
 	// Any other key keeps clear of the names that connectors use, or it would reach their roles unasked.
 	old := issued.replaces
 	used := c.keysOfConnectors()
-	known.SavedAs = free(cmp.Or(old.SavedAs, join("_", prefix, strings.ToUpper(known.Name))), "_", func(name string) bool {
+	known.SavedAs = names.Free(cmp.Or(old.SavedAs, names.Join("_", prefix, strings.ToUpper(known.Name))), "_", func(name string) bool {
 		return c.Keys.Present(name) || name != old.SavedAs && slices.Contains(used, name)
 	})
 	if known.SavedAs == old.SavedAs {
@@ -126,23 +126,6 @@ func (c *Connections) keysOfConnectors() (names []string) {
 		}
 	}
 	return names
-}
-
-// join makes one name out of the ASCII letters and digits of the parts.
-func join(separator string, parts ...string) string {
-	words := strings.FieldsFunc(strings.Join(parts, " "), func(r rune) bool {
-		return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-	})
-	return strings.Join(words, separator)
-}
-
-// free returns name, with a number if it is taken.
-func free(name, separator string, taken func(string) bool) string {
-	candidate := name
-	for n := 2; taken(candidate); n++ {
-		candidate = name + separator + strconv.Itoa(n)
-	}
-	return candidate
 }
 
 // Remembered lists the org's connections, and those on Masheev that patchbay issued or holds.

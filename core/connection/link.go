@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/core/auth"
 	"patchbay/core/workspace"
 	"patchbay/store/grants"
@@ -69,7 +70,7 @@ func (c *Connections) PlanLink(ctx context.Context, request LinkRequest) (*Link,
 	// A client of its own, because reusing a refresh token ends every connection of the client.
 	link.Options = auth.Options{ClientName: "patchbay: " + known.Name, NewClient: true, Consent: true, Scopes: func(offered []string) []string {
 		usual := slices.DeleteFunc([]string{"openid", "offline_access"}, func(scope string) bool { return !slices.Contains(offered, scope) })
-		scopes := unique(append(usual, request.Scopes...))
+		scopes := names.Distinct(append(usual, request.Scopes...))
 		link.Unasked = slices.DeleteFunc(slices.Clone(offered), set(scopes))
 		return scopes
 	}}
@@ -116,11 +117,11 @@ func (c *Connections) freeConnectorID(name string) (string, error) {
 		return "", err
 	}
 	notes, err := c.notes()
-	id := join("-", strings.ToLower(name))
+	id := names.Join("-", strings.ToLower(name))
 	if !strings.HasPrefix(id, DefaultLinkName) {
-		id = join("-", DefaultLinkName, id)
+		id = names.Join("-", DefaultLinkName, id)
 	}
-	return free(id, "-", func(id string) bool {
+	return names.Free(id, "-", func(id string) bool {
 		return snapshot.Taken(id) || slices.ContainsFunc(notes.Known, func(known grants.Known) bool { return known.Connector == id })
 	}), err
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/plain"
 	"patchbay/base/search"
 )
@@ -84,7 +85,7 @@ func (o Offer) Review(request Request) (Review, error) {
 	}
 	review := Review{Workspace: o.Workspace, Days: request.Days, Connection: model.Connection{
 		Name: strings.TrimSpace(request.Name), Kind: model.AgentKey, Workspace: o.Workspace.ID, Role: o.Role,
-		Mode: model.ReadMode, Writes: unique(request.Writes),
+		Mode: model.ReadMode, Writes: names.Distinct(request.Writes),
 	}}
 	// A key of another workspace replaces nothing: it would inherit the old key's connector, and so its roles.
 	if old := request.Replaces.Workspace; old == o.Workspace.ID || old == "" && !o.Workspace.Local() {
@@ -98,11 +99,11 @@ func (o Offer) Review(request Request) (Review, error) {
 		grant.Mode = model.WriteMode
 	}
 	if o.Workspace.Local() || len(grant.Writes) > 0 {
-		grant.Reads = unique(append(IDs(o.Reads), request.Reads...))
+		grant.Reads = names.Distinct(append(IDs(o.Reads), request.Reads...))
 	}
 	if !o.Workspace.Local() {
 		review.Further = slices.DeleteFunc(slices.Clone(grant.Writes), set(IDs(o.Setup)))
-		review.typedReads = slices.DeleteFunc(unique(request.Reads), set(IDs(slices.Concat(o.Reads, o.OtherReads))))
+		review.typedReads = slices.DeleteFunc(names.Distinct(request.Reads), set(IDs(slices.Concat(o.Reads, o.OtherReads))))
 	} else if len(grant.Reads)+len(grant.Writes) == 0 {
 		return Review{}, model.Errorf(model.BadRequest, "the role %s offers no read, so this key would open nothing", o.Role).
 			WithFix("select a write, or give the role a connector that has reads")
@@ -165,15 +166,4 @@ func set(ids []string) func(string) bool {
 		members[id] = true
 	}
 	return func(id string) bool { return members[id] }
-}
-
-func unique(ids []string) []string {
-	var kept []string
-	seen := map[string]bool{}
-	for _, id := range ids {
-		if !seen[id] {
-			kept, seen[id] = append(kept, id), true
-		}
-	}
-	return kept
 }

@@ -6,22 +6,18 @@ import (
 	"net/url"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/plain"
 	"patchbay/base/web"
 )
 
 // FreeID returns the entry's id or, if that is taken, the same with the first free number.
 func FreeID(entry model.Entry, taken func(id string) bool) string {
-	id := entry.ID
-	for n := 2; taken(id); n++ {
-		id = entry.ID + "-" + strconv.Itoa(n)
-	}
-	return id
+	return names.Free(entry.ID, "-", taken)
 }
 
 // KeyName is the name in the vault of an entry's key, for the connector with this id. A second

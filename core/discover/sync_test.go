@@ -184,14 +184,14 @@ func TestNewerVersions(t *testing.T) {
 
 	server.Publish(registrytest.NPM("com.acme/tool", "1.10.0", asksPort))
 	offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
-	updated, _, err := offers.Updated(held)
+	updated, _, err := offers.updated(held)
 	if got := CommandLine(updated.Server); got != "npx -y tool@1.10.0 --port 81" || Newer(dirs, []model.Connector{held})["tool"] != "1.10.0" {
 		t.Errorf("got %s, %v", got, err)
 	}
 
 	server.Publish(registrytest.NPM("com.acme/tool", "2.0.0", `"environmentVariables":[{"name":"TOOL_TOKEN","isRequired":true}]`))
 	offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
-	if _, _, err := offers.Updated(updated); !model.Is(err, model.Conflict) {
+	if _, _, err := offers.updated(updated); !model.Is(err, model.Conflict) {
 		t.Errorf("a version that needs a new key gives %v", err)
 	}
 
@@ -201,14 +201,14 @@ func TestNewerVersions(t *testing.T) {
 	} {
 		server.Publish(registrytest.NPM("com.acme/tool", fmt.Sprint("3.0.", i), `"packageArguments":[`+arguments+`]`))
 		offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
-		if _, _, err := offers.Updated(updated); !model.Is(err, model.Conflict) {
+		if _, _, err := offers.updated(updated); !model.Is(err, model.Conflict) {
 			t.Errorf("a version that takes %s gives %v", arguments, err)
 		}
 	}
 
 	server.Publish(registrytest.Server("com.acme/tool", "4.0.0", "Gone", ""))
 	offers = mustSync(t, dirs, "1 server (0 new, 1 updated, 0 removed)")
-	if _, _, err := offers.Updated(updated); err == nil || !strings.Contains(err.Error(), "neither a package nor a remote") {
+	if _, _, err := offers.updated(updated); err == nil || !strings.Contains(err.Error(), "neither a package nor a remote") {
 		t.Errorf("a version that cannot be used gives %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/core/org"
 )
 
 // Origin names the offer that a connector was made from, as Offer.Ref does, or is empty.
@@ -71,9 +72,22 @@ func isNewer(latest, held string) bool {
 	return latest != held
 }
 
-// Updated moves a connector to the registry's newer version, and returns that version's entry too.
+// Update is the request that moves one of an org's connectors to the registry's newer version, with that version's entry.
+func (o *Offers) Update(in *org.Org, id string) (request org.AddRequest, entry model.Entry, err error) {
+	if in.HeldBack(id) != "" {
+		// The update would be written over it.
+		return request, entry, model.Errorf(model.Untrusted, "a change to %s waits for trust", id).WithFix("review it with `patchbay trust` first")
+	}
+	request = org.AddRequest{Replace: true, KeepTools: true}
+	if request.Connector, err = in.Connector(id); err == nil {
+		request.Connector, entry, err = o.updated(request.Connector)
+	}
+	return request, entry, err
+}
+
+// updated moves a connector to the registry's newer version, and returns that version's entry too.
 // Only the package's version changes: answers, keys and edits by hand stay.
-func (o *Offers) Updated(connector model.Connector) (model.Connector, model.Entry, error) {
+func (o *Offers) updated(connector model.Connector) (model.Connector, model.Entry, error) {
 	name := Origin(connector)
 	if o.Newer([]model.Connector{connector})[connector.ID] == "" {
 		return connector, model.Entry{}, model.Errorf(model.NotFound, "the local copy of the registry has no newer version of %s", connector.ID).

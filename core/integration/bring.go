@@ -60,8 +60,7 @@ func Bring(ctx context.Context, o *org.Org, pluginID, roleID string, progress fu
 	if err != nil {
 		return Brought{}, err
 	}
-	role, err := snapshot.Role(roleID)
-	if roleID != "" && err != nil {
+	if _, err := snapshot.Role(roleID); roleID != "" && err != nil {
 		return Brought{}, err
 	}
 	missing := Missing(o, snapshot, brings)
@@ -87,7 +86,7 @@ func Bring(ctx context.Context, o *org.Org, pluginID, roleID string, progress fu
 	if roleID == "" {
 		return brought, nil
 	}
-	_, err = o.SetRole(ctx, roleID, org.RoleEdit{MCP: union(role.MCP, brings.Connectors), Skills: union(role.Skills, brings.Skills)})
+	_, err = o.SetRole(ctx, roleID, org.RoleEdit{AddMCP: brings.Connectors, AddSkills: brings.Skills})
 	return brought, err
 }
 
@@ -118,14 +117,4 @@ func addSkill(ctx context.Context, o *org.Org, id string, builtin bool, progress
 		return model.Errorf(model.Conflict, "the skill %s was not added: %s", id, outcome.Skipped[0].Detail)
 	}
 	return err
-}
-
-func union(list, more []string) *[]string {
-	all := slices.Clone(list)
-	for _, id := range more {
-		if !slices.Contains(all, id) {
-			all = append(all, id)
-		}
-	}
-	return &all
 }

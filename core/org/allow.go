@@ -51,7 +51,7 @@ func (o *Org) ChooseTools(ctx context.Context, id string, choice ToolChoice) (to
 		names = append(names, used...)
 	}
 	if listed {
-		unknown = lacking(choice.Named, append(model.ToolNames(offered, func(model.Tool) bool { return true }), model.NoTools))
+		unknown = model.Allowlist(choice.Named).Absent(offered)
 	}
 	return model.Only(distinct(append(names, choice.Named...))), unknown, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
+	"patchbay/base/protocol"
 	"patchbay/base/redact"
 	"patchbay/base/web"
 	files "patchbay/store/org"
@@ -85,7 +86,7 @@ func checkServer(s model.Server) error {
 		return err
 	}
 	for name, value := range s.Headers {
-		if !isHeaderName(name) {
+		if !protocol.IsHeaderName(name) {
 			return invalid("a header's name is not valid").WithFix("write NAME=VALUE, with letters, digits and - in the name")
 		}
 		if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
@@ -140,10 +141,4 @@ func checkTools(tools model.Allowlist) error {
 		return invalid("a tool's name is empty")
 	}
 	return nil
-}
-
-func isHeaderName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-	})
 }

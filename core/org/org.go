@@ -131,3 +131,18 @@ func (o *Org) Lock(ctx context.Context) (unlock func(), err error) {
 }
 
 func (o *Org) trustPath() string { return o.state + ".json" }
+
+// DefaultDir is the org of a patchbay that is told of none.
+func (o *Org) DefaultDir() string {
+	named, _ := settings.Org(o.Home)
+	dir, _ := home.Abs(cmp.Or(named, o.Home.Org))
+	return dir
+}
+
+// Flag is what a command line needs to open this org: nothing, if it is the default.
+func (o *Org) Flag() []string {
+	if o.Dir == o.DefaultDir() {
+		return nil
+	}
+	return []string{"--org", o.Dir}
+}

@@ -36,7 +36,7 @@ func (o *Org) Test(ctx context.Context, c model.Connector, observer model.Observ
 		report.Info = member.Info()
 	}
 	report.Took = time.Since(began)
-	if absent := absentTools(c.Server.Tools, report.Tools); report.Err == nil && absent != nil {
+	if absent := c.Server.Tools.Absent(report.Tools); report.Err == nil && absent != nil {
 		observer.Warning("its tools list names " + plain.Count(len(absent), "tool") + " that the server does not have: " + strings.Join(absent, ", "))
 	}
 	servers.Close()
@@ -46,18 +46,21 @@ func (o *Org) Test(ctx context.Context, c model.Connector, observer model.Observ
 	return report
 }
 
-func absentTools(allowed model.Allowlist, tools []model.Tool) (absent []string) {
-	if allowed.All() {
-		return nil
+// TestByID tests a connector of the catalog. Only an unknown id is an error: an entry that cannot run fails its test.
+func (o *Org) TestByID(ctx context.Context, id string, observer model.Observer) (model.TestReport, error) {
+	c, err := o.Connector(id)
+	if model.Is(err, model.NotFound) {
+		return model.TestReport{}, err
+	} else if err != nil {
+		return model.TestReport{Connector: c, Err: err}, nil
 	}
-	has := map[string]bool{model.NoTools: true}
-	for _, tool := range tools {
-		has[tool.Name] = true
+	heldBack := o.HeldBack(id)
+	if heldBack != "" && observer.Warning != nil {
+		observer.Warning(heldBack)
 	}
-	for _, name := range allowed {
-		if !has[name] {
-			absent = append(absent, name)
-		}
+	report := o.Test(ctx, c, observer)
+	if heldBack != "" {
+		report.Warnings = slices.Insert(report.Warnings, 0, heldBack)
 	}
-	return absent
+	return report, nil
 }

@@ -135,11 +135,8 @@ func (o *Org) SetSkillRoles(ctx context.Context, id string, roles []string) erro
 }
 
 // RemoveSkill calls remove, under the org's lock, once no role lists the skill.
-// Without detach, a role that lists it is a refusal.
+// Without detach, a role that lists it is a refusal. The id must name a folder in skills/.
 func (o *Org) RemoveSkill(ctx context.Context, id string, detach bool, remove func() error) error {
-	if err := model.CheckID(id); err != nil {
-		return err
-	}
 	return o.edit(ctx, func(tx *transaction) error {
 		if roles := tx.RolesWithSkill(id); len(roles) > 0 && !detach {
 			err := model.Errorf(model.InUse, "the skill %s is used by %s", id, strings.Join(roles, ", ")).

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/redact"
 )
 
@@ -66,9 +67,11 @@ func LiftSecrets(c model.Connector, name func(Secret) string) (model.Connector, 
 	return c, l.secrets
 }
 
-// MoveSecrets puts a connector's literal secrets in the vault, and returns it with ${KEY} in their place.
+// MoveSecrets puts the literal secrets of a request's connector in the vault, and returns that with ${KEY}
+// in their place. It stores nothing for a request that Add would refuse anyway.
 // It uses a key that already has the same value, and never overwrites one that has another.
-func (o *Org) MoveSecrets(ctx context.Context, c model.Connector) (model.Connector, []Secret, error) {
+func (o *Org) MoveSecrets(ctx context.Context, request AddRequest) (model.Connector, []Secret, error) {
+	c := request.Connector
 	var failed error
 	values := map[string]string{}
 	free := func(name, value string) bool {
@@ -80,14 +83,12 @@ func (o *Org) MoveSecrets(ctx context.Context, c model.Connector) (model.Connect
 		return len(found) == 0 || found[0].Value == value
 	}
 	lifted, secrets := LiftSecrets(c, func(s Secret) string {
-		name := s.Key
-		for n := 2; !free(name, s.Value); n++ {
-			name = fmt.Sprintf("%s_%d", s.Key, n)
-		}
+		name := names.Free(s.Key, "_", func(name string) bool { return !free(name, s.Value) })
 		values[name] = s.Value
 		return name
 	})
-	if err := cmp.Or(failed, Check(lifted)); err != nil || len(values) == 0 {
+	request.Connector = lifted
+	if err := cmp.Or(failed, o.CheckAdd(request)); err != nil || len(values) == 0 {
 		return c, nil, err
 	}
 	return lifted, secrets, o.Keys.SetAll(ctx, values)

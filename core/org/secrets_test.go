@@ -88,11 +88,19 @@ func TestOrdinarySettingsAreNoSecrets(t *testing.T) {
 func TestMovingASecretOverwritesNoOtherKey(t *testing.T) {
 	f := newFixture(t)
 	for _, step := range [][2]string{{"first", "SENTRY_TOKEN"}, {"second", "SENTRY_TOKEN_2"}, {"first", "SENTRY_TOKEN"}} {
-		moved, _, err := f.MoveSecrets(t.Context(), withEnv("SENTRY_TOKEN", step[0]))
+		moved, _, err := f.MoveSecrets(t.Context(), AddRequest{Connector: withEnv("SENTRY_TOKEN", step[0])})
 		f.must(err)
 		f.equal(moved.Server.Env["SENTRY_TOKEN"], "${"+step[1]+"}")
 		stored, err := f.Keys.Resolve(t.Context(), moved.Server.Keys())
 		f.must(err)
 		f.equal(stored[0].Value, step[0])
+	}
+}
+
+func TestNoSecretIsStoredForARefusedEntry(t *testing.T) {
+	f := newFixture(t)
+	_, _, err := f.MoveSecrets(t.Context(), AddRequest{Connector: withEnv("SENTRY_TOKEN", "canary"), Roles: []string{"nobody"}})
+	if err == nil || f.Keys.InVault("SENTRY_TOKEN") {
+		t.Errorf("got %v; in the vault: %t", err, f.Keys.InVault("SENTRY_TOKEN"))
 	}
 }

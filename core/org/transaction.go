@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	files "patchbay/store/org"
 	"patchbay/store/trust"
 )
@@ -154,12 +155,10 @@ func sift(list, others []string, keepShared bool) []string {
 }
 
 // distinct trims each name and drops the repeats. It is never nil.
-func distinct(names []string) []string {
-	seen, kept := make(map[string]bool, len(names)), []string{}
-	for _, name := range names {
-		if name = strings.TrimSpace(name); !seen[name] {
-			kept, seen[name] = append(kept, name), true
-		}
+func distinct(typed []string) []string {
+	trimmed := make([]string, len(typed))
+	for i, name := range typed {
+		trimmed[i] = strings.TrimSpace(name)
 	}
-	return kept
+	return append(trimmed[:0], names.Distinct(trimmed)...)
 }

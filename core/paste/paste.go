@@ -13,6 +13,7 @@ import (
 
 	"patchbay/base/home"
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/redact"
 	"patchbay/base/web"
 	"patchbay/core/agents"
@@ -27,7 +28,7 @@ func Read(text string) (connectors []model.Connector, left []string, err error) 
 		return nil, nil, model.Errorf(model.TooLarge, "the text is larger than the limit of 1 MiB")
 	}
 	if text = clean(text); agents.IsSnippet(text) {
-		connectors, left, err = agents.ReadSnippet(text)
+		connectors, left, err = agents.ReadSnippet(text, guessID)
 	} else {
 		connectors, left, err = readLine(text)
 	}
@@ -82,7 +83,7 @@ func readLine(text string) ([]model.Connector, []string, error) {
 	}
 	server, err := Server(text)
 	if snippet := clientSnippet(server.Args); snippet != "" {
-		return agents.ReadSnippet(snippet)
+		return agents.ReadSnippet(snippet, guessID)
 	}
 	id := ""
 	switch {
@@ -169,7 +170,7 @@ func guessID(server model.Server) string {
 		if version := strings.IndexAny(part, "@:="); version >= 0 {
 			part = part[:version]
 		}
-		pieces := strings.FieldsFunc(strings.ToLower(part), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+		pieces := names.Words(strings.ToLower(part))
 		if pieces = slices.DeleteFunc(pieces, func(piece string) bool { return slices.Contains(fillers, piece) }); len(pieces) > 0 {
 			return strings.Join(pieces, "-")
 		}

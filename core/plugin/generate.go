@@ -119,7 +119,7 @@ func (h Higgsfield) await(ctx context.Context, api higgsfield.API, job higgsfiel
 	failures := 0
 	for pause := firstPause; waited() < timeout; pause = min(pause*3/2, longestPause) {
 		if caller.OnProgress != nil {
-			caller.OnProgress(model.Progress{Progress: waited().Truncate(time.Second).Seconds(), Message: "request " + id + ": " + plain.Excerpt(job.Status, 40)})
+			caller.OnProgress(model.Progress{Progress: waited().Truncate(time.Second).Seconds(), Message: "request " + id + ": " + plain.Brief(job.Status, 40)})
 		}
 		jittered := time.Duration(float64(pause) * (0.8 + 0.4*rand.Float64()))
 		if h.Clock.Sleep(ctx, min(jittered, timeout-waited())) != nil {

@@ -103,7 +103,7 @@ func callServer(ctx context.Context, server toolset.Source, tool string, args an
 		return result, nil
 	}
 	cause := model.AsError(err)
-	return nil, model.Errorf(cause.Code, "%s failed: %s", tool, plain.Excerpt(higgsfield.HideSignedURLs(cause.Message), 400)).WithFix("%s", cause.Fix)
+	return nil, model.Errorf(cause.Code, "%s failed: %s", tool, plain.Brief(higgsfield.HideSignedURLs(cause.Message), 400)).WithFix("%s", cause.Fix)
 }
 
 // readOffer finds the id and the address in the structured content, else in the text as JSON, else in its prose.

@@ -226,8 +226,8 @@ func (m *Models) pick(ctx context.Context, ref, question, input string, options 
 		i = slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, said) })
 	}
 	if i < 0 {
-		return "", model.Errorf(model.Unreachable, "%s chose none of the options: %s", ref, plain.Excerpt(text, 200)).WithFix("try again")
+		return "", model.Errorf(model.Unreachable, "%s chose none of the options: %s", ref, plain.Brief(text, 200)).WithFix("try again")
 	}
-	account.By, account.Why = ref, plain.Excerpt(object.Get("why").Str, 400)
+	account.By, account.Why = ref, plain.Brief(object.Get("why").Str, 400)
 	return options[i], nil
 }

@@ -119,7 +119,7 @@ func (d direct) act(ctx context.Context, turn *llm.Reply) (results []llm.Message
 			args = []byte("{}")
 		} else if call.Function.Name == "" || !json.Valid(args) || !jsonrpc.IsObject(args) {
 			refusal = model.Errorf(model.BadRequest, "nothing was run: a call needs a tool's name and one JSON object as its arguments, and this had: %s",
-				plain.Excerpt(string(args), 200))
+				plain.Brief(string(args), 200))
 			args = []byte("{}")
 		}
 		wellFormed = wellFormed || refusal == nil

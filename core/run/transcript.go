@@ -63,7 +63,7 @@ func (t *transcript) system(event gjson.Result) error {
 		for _, server := range append(event.Get("mcp_server_errors").Array(), event.Get("mcp_servers").Array()...) {
 			status := cmp.Or(server.Get("status").Str, server.Get("message").Str, "invalid")
 			if name := server.Get("name").Str; !slices.Contains([]string{"connected", "pending"}, status) {
-				return model.Errorf(model.StartFailed, "mcp server %q failed to start: Claude Code reports it as %s", name, plain.Excerpt(status, 200)).
+				return model.Errorf(model.StartFailed, "mcp server %q failed to start: Claude Code reports it as %s", name, plain.Brief(status, 200)).
 					WithFix("patchbay mcp test %s", plain.Line(name))
 			}
 		}
@@ -145,7 +145,7 @@ func (t *transcript) result(event gjson.Result) error {
 	case subtype == "error_max_turns":
 		return stepLimit(t.maxTurns, "max_turns")
 	case event.Get("is_error").Bool() || strings.HasPrefix(subtype, "error"):
-		return model.Errorf(model.Unreachable, "Claude Code failed: %s", plain.Excerpt(cmp.Or(text, event.Get("errors.0").Str, subtype), 400)).
+		return model.Errorf(model.Unreachable, "Claude Code failed: %s", plain.Brief(cmp.Or(text, event.Get("errors.0").Str, subtype), 400)).
 			WithFix("run `claude` by itself, to see that it is signed in and reaches its model")
 	}
 	t.outcome.Text = text

@@ -79,7 +79,8 @@ func find(ctx context.Context, source files, rootID string) ([]candidate, error)
 		}
 		return ctx.Err()
 	}
-	return found, search(".", 0)
+	err := search(".", 0)
+	return found, err
 }
 
 // obstacle says why a candidate cannot be added to any org, if that shows without reading it.

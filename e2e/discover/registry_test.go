@@ -81,6 +81,11 @@ func TestAddFromTheRegistry(t *testing.T) {
 	term.Press("/")
 	term.Type("jot")
 	term.WaitFor("1.1.0")
+	h.Mkdir(h.Org + "/.git")
+	entry := h.Org + "/catalog/jot.yaml"
+	h.Write(entry, h.Read(entry)+"  env: {PULLED: 'yes'}\n")
+	expect(t, h.Run("registry", "update", "jot", "--yes"), 1, "waits for trust")
+	h.OK("trust", "--yes")
 	expect(t, h.Run("registry", "update", "jot", "--yes"), 0, "npx -y jot@1.1.0", "updated jot")
 	expect(t, h.Run("mcp", "list"), 0, "jot@1.1.0", "roles: assistant")
 }

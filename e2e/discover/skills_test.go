@@ -47,6 +47,9 @@ func TestSkillsCommands(t *testing.T) {
 	expect(t, h.Run("skills", "rm", "pdf"), 1, "qa", "--detach")
 	expect(t, h.Run("skills", "rm", "pdf", "--detach"), 0, "removed pdf")
 	expect(t, h.Run("roles", "list"), 0, "skills: notes")
+	h.Write(h.Org+"/skills/no id/SKILL.md", "Four")
+	expect(t, h.Run("skills", "rm", "no id"), 0, "removed no id")
+	expect(t, h.Run("skills", "rm", "../roles"), 1, "no skill")
 }
 
 func TestAnInterruptedCloneIsRemoved(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 
 	"patchbay/base/model"
@@ -77,9 +76,6 @@ func (a *API) mux(socket bool) http.Handler {
 			if err != nil {
 				reply.Error(w, err)
 				return
-			}
-			if list := reflect.ValueOf(answer); list.Kind() == reflect.Slice && list.IsNil() {
-				answer = []struct{}{}
 			}
 			reply.JSON(w, answer)
 		})

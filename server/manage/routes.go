@@ -99,18 +99,8 @@ func (a *API) startable(handle handler) handler {
 
 func (a *API) testConnector(r *request, o *org.Org) (any, error) {
 	id := r.PathValue("id")
-	c, err := o.Connector(id)
-	if model.Is(err, model.NotFound) {
-		return nil, err
-	}
-	report := model.TestReport{Err: err}
-	if err == nil {
-		report = o.Test(r.Context(), c, model.Observer{Stderr: func(line string) { a.log("[mcp " + id + "] " + line) }})
-		if held := o.HeldBack(id); held != "" {
-			report.Warnings = append(report.Warnings, held)
-		}
-	}
-	return report.Answer(false), nil
+	report, err := o.TestByID(r.Context(), id, model.Observer{Stderr: func(line string) { a.log("[mcp " + id + "] " + line) }})
+	return report.Answer(false), err
 }
 
 func listRoles(_ *request, o *org.Org) (any, error) {

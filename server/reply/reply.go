@@ -13,7 +13,7 @@ import (
 const writePatience = 30 * time.Second
 
 // JSON answers 200 with value.
-func JSON(w http.ResponseWriter, value any) { Raw(w, http.StatusOK, model.JSON(value)) }
+func JSON(w http.ResponseWriter, value any) { Raw(w, http.StatusOK, model.AnswerJSON(value)) }
 
 // Raw answers with JSON that is already encoded, in parts.
 func Raw(w http.ResponseWriter, status int, parts ...[]byte) {

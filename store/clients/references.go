@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"patchbay/base/model"
+	"patchbay/base/names"
 	"patchbay/base/redact"
 )
 
@@ -156,13 +157,6 @@ func (r *entryReader) editorVariable(ref reference) string {
 	return cmp.Or(r.project, ".")
 }
 
-// Words returns the runs of ASCII letters and digits in text.
-func Words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
-	})
-}
-
-func underscored(text string) string { return strings.Join(Words(text), "_") }
+func underscored(text string) string { return names.Join("_", text) }
 
 func (r references) to(name string) string { return fmt.Sprintf(r.format, name) }

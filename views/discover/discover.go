@@ -207,19 +207,17 @@ func (t *Tab) addCopy(item listed) {
 
 func (t *Tab) update(held model.Connector) {
 	offers := t.offers
-	nav.Wait(t, "Reading the entry", func(context.Context) (model.Connector, error) {
-		connector, err := t.org.Connector(held.ID)
-		if err == nil {
-			connector, _, err = offers.Updated(connector)
-		}
-		return connector, err
-	}, func(connector model.Connector, err error) {
+	nav.Wait(t, "Reading the entry", func(context.Context) (org.AddRequest, error) {
+		request, _, err := offers.Update(t.org, held.ID)
+		return request, err
+	}, func(request org.AddRequest, err error) {
 		if err != nil {
 			t.Fail(err)
 			return
 		}
+		connector := request.Connector
 		save := func(ctx context.Context) error {
-			_, err := t.org.Add(ctx, org.AddRequest{Connector: connector, Replace: true, KeepTools: true})
+			_, err := t.org.Add(ctx, request)
 			return err
 		}
 		t.Push(&nav.Dialog{

@@ -22,9 +22,10 @@ func CommandLine(connector model.Connector) string {
 func Replace(on *nav.Page, o *org.Org, connector model.Connector, done func()) {
 	OfferVault(on, connector, func() {
 		on.Run("Saving", func(ctx context.Context) error {
-			moved, _, err := o.MoveSecrets(ctx, connector)
-			if err == nil {
-				_, err = o.Add(ctx, org.AddRequest{Connector: moved, Replace: true, KeepTools: true})
+			request := org.AddRequest{Connector: connector, Replace: true, KeepTools: true}
+			moved, _, err := o.MoveSecrets(ctx, request)
+			if request.Connector = moved; err == nil {
+				_, err = o.Add(ctx, request)
 			}
 			return err
 		}, done)

@@ -50,7 +50,7 @@ func AddPasted(from nav.Screen, o *org.Org, connectors []model.Connector) {
 			w.askMissing(on, missing, func(on *nav.Page) {
 				OfferVault(on, named, func() {
 					w.save(on, func(ctx context.Context) (model.Connector, error) {
-						moved, _, err := o.MoveSecrets(ctx, named)
+						moved, _, err := o.MoveSecrets(ctx, org.AddRequest{Connector: named})
 						return moved, err
 					})
 				})

@@ -105,11 +105,8 @@ func (s *toolsScreen) start(fresh bool) {
 func (s *toolsScreen) offer() {
 	allowed := s.listing.connector.Server.Tools
 	tools := slices.Clone(s.listing.tools)
-	offered := model.Only(model.ToolNames(tools, func(model.Tool) bool { return true })).Matcher()
-	for _, name := range allowed {
-		if name != model.NoTools && !offered(name) {
-			tools = append(tools, model.Tool{Name: name})
-		}
+	for _, name := range allowed.Absent(tools) {
+		tools = append(tools, model.Tool{Name: name})
 	}
 	s.list.SetItems(tools)
 	s.ready, s.Body = true, &s.list

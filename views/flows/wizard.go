@@ -93,7 +93,7 @@ func (w *wizard) save(on *nav.Page, build func(context.Context) (model.Connector
 		if connector, err = build(ctx); err != nil {
 			return err
 		}
-		if err := org.Check(connector); err != nil {
+		if err := w.org.CheckAdd(org.AddRequest{Connector: connector}); err != nil {
 			return err
 		}
 		if len(w.values) > 0 {

@@ -113,7 +113,7 @@ func TestTheOpenerAddsBadgesAndNotes(t *testing.T) {
 		Badge: func(tool model.Tool) string { return "badge-" + tool.Name },
 		Note:  func(tool model.Tool) string { return "note-" + tool.Name },
 	}))
-	app.Press("down").See("operations 2", "badge-a", "b  badge-b", "note-b").CheckSizes().Press("enter").Type("ab").CheckSizes().See("ab")
+	app.See("operations 2", "badge-a").Press("down").See("b  badge-b", "note-b").CheckSizes().Press("enter").Type("ab").CheckSizes().See("ab")
 }
 
 func TestANarrowWindowShowsOnePaneAtATime(t *testing.T) {
