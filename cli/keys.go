@@ -85,8 +85,8 @@ func (e *env) keyValue(ctx context.Context, args []string) (string, error) {
 	if isTerminal(e.stdin) {
 		return e.askHidden(ctx, "Value of "+args[0], instead)
 	}
-	// Enough for a value at the limit in UTF-16.
-	value, err := readAll(ctx, e.stdin, 4*keys.MaxValueBytes)
+	// Well past the limit, so that too long a value is refused and not cut.
+	value, err := e.readHead(ctx, 4*keys.MaxValueBytes)
 	if err == nil && value == "" {
 		err = model.Errorf(model.BadRequest, "no value was given for %s", args[0]).WithFix(instead)
 	}

@@ -65,7 +65,10 @@ func (e *env) completeCall(cmd *cobra.Command, args []string, typed string) ([]c
 
 func (e *env) callTool(ctx context.Context, opts callOptions) error {
 	args, err := e.readObject(ctx, "--args", opts.args)
-	if err != nil {
+	if model.Is(err, model.Usage) {
+		wrong := model.AsError(err)
+		return wrong.WithFix("%s, or as name=value", wrong.Fix)
+	} else if err != nil {
 		return err
 	}
 	display := e.live()

@@ -199,7 +199,7 @@ func (f skillsAddFlags) request(ctx context.Context, e *env, source string) (mod
 		return model.SkillRequest{}, usagef("--inline reads the skill from stdin").WithFix("patchbay skills add %s --inline < SKILL.md", source)
 	case f.inline:
 		// Enough for a file at the limit in UTF-16. Add refuses what is over it.
-		content, err := readAll(ctx, e.stdin, 4<<20)
+		content, err := e.readHead(ctx, 4<<20)
 		return model.SkillRequest{Source: model.FromInline, ID: source, Content: content}, err
 	case f.folder && !skills.IsFolder(source):
 		source = "./" + source

@@ -2,11 +2,10 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"strings"
-
-	"encoding/json"
 
 	"patchbay/base/model"
 	"patchbay/base/plain"
@@ -48,6 +47,11 @@ func readAll(ctx context.Context, from io.Reader, limit int64) (string, error) {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+}
+
+// readHead is readAll of the first limit bytes of stdin, for a caller whose own check names the real limit.
+func (e *env) readHead(ctx context.Context, limit int64) (string, error) {
+	return readAll(ctx, io.LimitReader(e.stdin, limit), limit)
 }
 
 // textOrStdin is the text as it was typed, or stdin when it is "-", or is absent beside a pipe.

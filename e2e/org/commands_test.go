@@ -163,3 +163,15 @@ func TestABrokenRoleKeepsNothingUnseen(t *testing.T) {
 	expect(t, h, "mcp rm notes", 0)
 	expect(t, h, "skills rm higgsfield --detach", 0)
 }
+
+func TestTooMuchOnStdinNamesTheRealLimit(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	for _, args := range [][]string{{"keys", "set", "BIG"}, {"skills", "add", "big", "--inline"}} {
+		over, farOver := h.RunInput(strings.Repeat("a", 2<<20), args...), h.RunInput(strings.Repeat("a", 5<<20), args...)
+		if over.Code != 1 || farOver.Code != 1 || farOver.Stderr != over.Stderr || strings.Contains(over.Stderr, "the message") {
+			t.Errorf("%v: %+v, then %+v", args, over, farOver)
+		}
+	}
+	expect(t, h, "mcp call notes list_notes --args x", 2, "or as name=value")
+}
