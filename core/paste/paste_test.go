@@ -32,6 +32,8 @@ func TestRead(t *testing.T) {
 		{"env A=1 npx foo", "foo", "A=1 npx foo"},
 		{`C:\tools\srv.exe --dir "C:\My Files\new"`, "srv", `'C:\tools\srv.exe' --dir 'C:\My Files\new'`},
 		{"{“mcpServers”: {“a”: {“command”: “x”}}}", "a", "x"},
+		{`{"command": "npx", "args": ["-y", "@scope/server-memory@1"]}`, "memory", "npx -y @scope/server-memory@1"},
+		{`{"type": "http", "url": "https://mcp.linear.test/mcp"}`, "linear", "https://mcp.linear.test/mcp"},
 		{"claude mcp add -e A=1 B=2 foo -- npx foo", "foo", "A=1 B=2 npx foo"},
 		{"claude mcp add-json w '{\"type\":\"http\",\n\"url\":\"https://x.dev/mcp\"}'", "w", "https://x.dev/mcp"},
 		{`code --add-mcp '{"name":"p","command":"npx","args":["p"]}'`, "p", "npx p"},

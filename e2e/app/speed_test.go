@@ -47,7 +47,7 @@ func BenchmarkFilter(b *testing.B) {
 	term := h.Terminal(140, 40)
 	term.WaitFor("a-lot")
 	term.Press("w")
-	term.WaitFor("000 tools", "[x]")
+	term.WaitFor("10,000 tools", "[x]")
 	term.Type("/t")
 	term.WaitFor("/ t ")
 	var times []time.Duration
