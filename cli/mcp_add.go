@@ -88,10 +88,10 @@ func (f *addFlags) request(cmd *cobra.Command, id string) (request org.AddReques
 	if server.Env, err = namedValues("--env", f.env); err != nil {
 		return request, err
 	}
-	f.connector.ID, server.EnvKeys, server.Tools = id, commaList(f.keys), commaList(f.tools)
-	if given("tool") && server.Tools.All() {
-		return request, usagef("--tool takes a tool's name")
+	if server.Tools, err = toolNames(cmd, f.tools); err != nil {
+		return request, err
 	}
+	f.connector.ID, server.EnvKeys = id, commaList(f.keys)
 	request = org.AddRequest{Connector: f.connector, Replace: f.replace, KeepTools: !given("tool")}
 	if given("role") {
 		request.Roles = commaList(f.roles)

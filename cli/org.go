@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/core/org"
@@ -63,4 +65,13 @@ func toolsText(tools model.Allowlist) string {
 		return "none"
 	}
 	return strings.Join(tools, ", ")
+}
+
+// toolNames splits the values of --tool. An empty one is refused, since no names would mean another choice.
+func toolNames(cmd *cobra.Command, values []string) ([]string, error) {
+	tools := commaList(values)
+	if cmd.Flags().Changed("tool") && len(tools) == 0 {
+		return nil, usagef("--tool takes a tool's name")
+	}
+	return tools, nil
 }

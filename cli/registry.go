@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"patchbay/base/home"
@@ -62,7 +61,7 @@ func newRegistryListCmd(e *env) *cobra.Command {
 			}
 			if total := len(found); limit > 0 && total > limit {
 				found = found[:limit]
-				defer e.note("and %s more: narrow the query, or pass --limit 0", humanize.Comma(int64(total-limit)))
+				defer e.note("and %s more: narrow the query, or pass --limit 0", plain.Number(total-limit))
 			} else if offers.Synced().IsZero() && isTerminal(e.stdout) {
 				defer e.note("`patchbay registry sync` adds the servers of the official registry.")
 			}
@@ -202,7 +201,7 @@ func newRegistrySyncCmd(e *env) *cobra.Command {
 			redraws := isTerminal(e.stderr) && os.Getenv("TERM") != "dumb"
 			told := time.Now()
 			synced, err := discover.Sync(cmd.Context(), dirs, func(fetched int) {
-				line := "syncing: " + humanize.Comma(int64(fetched)) + " fetched"
+				line := "syncing: " + plain.Number(fetched) + " fetched"
 				if redraws {
 					fmt.Fprint(e.stderr, "\r"+line)
 				} else if time.Since(told) > 2*time.Second {

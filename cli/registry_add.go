@@ -39,9 +39,9 @@ func newRegistryAddCmd(e *env) *cobra.Command {
 			"  patchbay registry add github --as github-work    # its key is GH_TOKEN_WORK",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeEntries,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if a.choice.Tools = commaList(a.choice.Tools); cmd.Flags().Changed("tool") && len(a.choice.Tools) == 0 {
-				return usagef("--tool takes a tool's name")
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if a.choice.Tools, err = toolNames(cmd, a.choice.Tools); err != nil {
+				return err
 			}
 			return a.run(cmd.Context(), args[0])
 		},

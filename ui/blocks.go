@@ -6,8 +6,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/dustin/go-humanize"
-
 	"patchbay/base/model"
 	"patchbay/base/plain"
 	"patchbay/theme"
@@ -153,6 +151,3 @@ func ReadsAndWrites(reads, writes int) string {
 	}
 	return Dotted(count(reads, "read", theme.Good), count(writes, "write", theme.Warn))
 }
-
-// Number writes a count with its digits in groups.
-func Number(n int) string { return humanize.Comma(int64(n)) }

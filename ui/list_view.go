@@ -110,7 +110,7 @@ func (l *List[T]) heading(width int) string {
 		}
 		return Spread("  "+theme.Muted.Render(count), cmp.Or(l.Note, Hint("/", "filter")), width)
 	}
-	count := theme.Muted.Render(Number(l.count) + " of " + Number(len(l.items)))
+	count := theme.Muted.Render(plain.Number(l.count) + " of " + plain.Number(len(l.items)))
 	l.filter.Placeholder = "type to filter"
 	return theme.Heading.Render("/ ") + l.filter.View(width-3-Width(count), 1, l.typing) + " " + count
 }

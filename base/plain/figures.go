@@ -7,12 +7,15 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
+// Number writes a count with its digits in groups.
+func Number(n int) string { return humanize.Comma(int64(n)) }
+
 // Count writes a number with its noun: "1 tool", "1,200 tools".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return humanize.Comma(int64(n)) + " " + noun
+	return Number(n) + " " + noun
 }
 
 // Duration writes how long something took: "0.4 ms", "412 ms", "1.2 s", "2 min 5 s".

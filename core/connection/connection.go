@@ -100,9 +100,13 @@ func (c *Connections) Save(ctx context.Context, issued *Issued) (string, error) 
 	// A replacement takes the old key's place in the vault, so that a connector made of that one goes on working.
 	// Any other key keeps clear of the names that connectors use, or it would reach their roles unasked.
 	old := issued.replaces
-	used := c.keysOfConnectors()
+	var users map[string][]string
+	// An org that does not load must not cost the person a new key.
+	if snapshot, err := c.org.Load(); err == nil {
+		users = keys.Users(snapshot.Connectors)
+	}
 	known.SavedAs = names.Free(cmp.Or(old.SavedAs, names.Join("_", prefix, strings.ToUpper(known.Name))), "_", func(name string) bool {
-		return c.Keys.Present(name) || name != old.SavedAs && slices.Contains(used, name)
+		return c.Keys.Present(name) || name != old.SavedAs && users[name] != nil
 	})
 	if known.SavedAs == old.SavedAs {
 		known.Connector = old.Connector
@@ -116,16 +120,6 @@ func (c *Connections) Save(ctx context.Context, issued *Issued) (string, error) 
 	}
 	issued.Connection.SavedAs = known.SavedAs
 	return known.SavedAs, nil
-}
-
-// keysOfConnectors is empty for an org that does not load, which must not cost the person a new key.
-func (c *Connections) keysOfConnectors() (names []string) {
-	if snapshot, err := c.org.Load(); err == nil {
-		for _, connector := range snapshot.Connectors {
-			names = append(names, connector.Server.Keys()...)
-		}
-	}
-	return names
 }
 
 // Remembered lists the org's connections, and those on Masheev that patchbay issued or holds.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"patchbay/base/home"
 	"patchbay/base/model"
 	"patchbay/base/plain"
@@ -83,7 +81,7 @@ func begin(ctx context.Context, store mirror.Store) (*mirror.Update, error) {
 // Summary words the outcome of a sync.
 func Summary(synced model.Synced) string {
 	return fmt.Sprintf("%s (%s new, %s updated, %s removed)", plain.Count(synced.Servers, "server"),
-		humanize.Comma(int64(synced.Added)), humanize.Comma(int64(synced.Updated)), humanize.Comma(int64(synced.Removed)))
+		plain.Number(synced.Added), plain.Number(synced.Updated), plain.Number(synced.Removed))
 }
 
 func fetchPages(ctx context.Context, client *registry.Client, update *mirror.Update, progress func(int)) error {

@@ -160,5 +160,5 @@ func distinct(typed []string) []string {
 	for i, name := range typed {
 		trimmed[i] = strings.TrimSpace(name)
 	}
-	return append(trimmed[:0], names.Distinct(trimmed)...)
+	return append([]string{}, names.Distinct(trimmed)...)
 }

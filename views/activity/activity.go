@@ -149,7 +149,7 @@ func summaryRow(s activity.Summary) ui.Row {
 func summaryDetail(s activity.Summary, width int) string {
 	share := func(count int) string {
 		const numberWidth = 8
-		return ui.Pad(ui.Number(count), numberWidth) + theme.Bar(float64(count)/float64(s.Calls), min(width-numberWidth-10, 24))
+		return ui.Pad(plain.Number(count), numberWidth) + theme.Bar(float64(count)/float64(s.Calls), min(width-numberWidth-10, 24))
 	}
 	times := ""
 	if s.Slowest > 0 {

@@ -82,7 +82,7 @@ func (t *Tab) row(it item) ui.Row {
 	case known.Listed && known.Reads+known.Writes == 0:
 		row.Mark, row.Badge = theme.Muted.Render(theme.Stopped), theme.Muted.Render("0 allowed")
 	case known.Listed:
-		row.Mark, row.Badge = theme.Good.Render(theme.Dot), theme.Muted.Render(ui.Number(known.Reads+known.Writes)+" allowed")
+		row.Mark, row.Badge = theme.Good.Render(theme.Dot), theme.Muted.Render(plain.Number(known.Reads+known.Writes)+" allowed")
 	default:
 		row.Mark, row.Badge = theme.Muted.Render(theme.Ring), theme.Muted.Render("untested")
 	}
@@ -150,7 +150,7 @@ func toolNames(names []string, style theme.Style, width int) string {
 		shown = append(shown, style.Render(plain.Cut(plain.Line(name), longest)))
 	}
 	if len(names) > most {
-		shown = append(shown, theme.Muted.Render("and "+ui.Number(len(names)-most)+" more"))
+		shown = append(shown, theme.Muted.Render("and "+plain.Number(len(names)-most)+" more"))
 	}
 	return ui.Wrap(strings.Join(shown, theme.Muted.Render(",")+" "), width)
 }
@@ -168,7 +168,7 @@ func (t *Tab) advice(it item, width int) string {
 }
 
 func allowedTools(allowed model.Allowlist, known details) string {
-	summary := ui.Number(len(allowed)) + " allowed"
+	summary := plain.Number(len(allowed)) + " allowed"
 	if allowed.None() {
 		return theme.Warn.Render("none allowed") + "\n" + ui.Hint("w", "chooses them")
 	}

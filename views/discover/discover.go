@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/core/discover"
 	"patchbay/core/org"
 	"patchbay/theme"
@@ -137,7 +138,7 @@ func (t *Tab) row(item listed) ui.Row {
 func (t *Tab) Status(width int) string {
 	switch {
 	case t.cancelSync != nil:
-		return "  " + theme.Spinner() + " Syncing the official registry" + theme.Muted.Render(theme.Separator+ui.Number(t.fetched)+" fetched")
+		return "  " + theme.Spinner() + " Syncing the official registry" + theme.Muted.Render(theme.Separator+plain.Number(t.fetched)+" fetched")
 	case t.trouble != nil:
 		return ui.Problem(t.trouble, width)
 	case t.offers.Synced().IsZero():
@@ -240,7 +241,7 @@ func (t *Tab) pickCategory() {
 	}
 	categories := slices.DeleteFunc(append([]string{""}, discover.Categories()...), func(name string) bool { return counts[name] == 0 })
 	nav.Pick(t, "Category", categories, func(name string) ui.Row {
-		return ui.Row{Title: cmp.Or(name, "All"), Badge: theme.Muted.Render(ui.Number(counts[name]))}
+		return ui.Row{Title: cmp.Or(name, "All"), Badge: theme.Muted.Render(plain.Number(counts[name]))}
 	}, func(name string) {
 		t.category, t.list.Note = name, theme.Accent.Render(name)
 		t.list.SetQuery(t.list.Query())

@@ -2,7 +2,6 @@ package flows
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"patchbay/base/model"
@@ -23,8 +22,13 @@ func AddPasted(from nav.Screen, o *org.Org, connectors []model.Connector) {
 	connector := connectors[0]
 	var present, missing []string
 	nav.Wait(from, "Reading the org", func(context.Context) (*org.Snapshot, error) {
-		present = slices.DeleteFunc(connector.Server.Keys(), func(name string) bool { return !o.Keys.Present(name) })
-		missing = slices.DeleteFunc(connector.Server.Keys(), o.Keys.Present)
+		for _, name := range connector.Server.Keys() {
+			if o.Keys.Present(name) {
+				present = append(present, name)
+			} else {
+				missing = append(missing, name)
+			}
+		}
 		return o.Load()
 	}, func(snapshot *org.Snapshot, err error) {
 		if err != nil {

@@ -178,7 +178,7 @@ func (s *toolsScreen) Status(width int) string {
 	}
 	kinds := ui.ReadsAndWrites(s.tally.reads, s.tally.writes)
 	if s.tally.destructive > 0 {
-		kinds += theme.Bad.Render(" (" + ui.Number(s.tally.destructive) + " destructive)")
+		kinds += theme.Bad.Render(" (" + plain.Number(s.tally.destructive) + " destructive)")
 	}
 	sum := ui.Dotted(kinds, theme.Muted.Render(plain.Tokens(s.tally.tokens)))
 	every := ui.Checkbox(s.every) + " " + ui.Hint("f", "every tool, future ones too")
@@ -194,7 +194,7 @@ func (s *toolsScreen) row(tool model.Tool) ui.Row {
 		row.Badge = theme.Muted.Render("gone")
 	}
 	if calls := s.listing.usage[tool.Name].Calls; calls > 0 {
-		row.Badge = theme.Muted.Render(ui.Number(calls)+"× ") + row.Badge
+		row.Badge = theme.Muted.Render(plain.Number(calls)+"× ") + row.Badge
 	}
 	return row
 }

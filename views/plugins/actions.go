@@ -20,9 +20,7 @@ import (
 // Keys implements nav.Screen.
 func (t *Tab) Keys() []ui.Key {
 	all := []ui.Key{t.list.On("enter", "actions", func(p model.Plugin) {
-		nav.Pick(t, p.Name, t.actions(p), func(key ui.Key) ui.Row {
-			return nav.KeyRow(key)
-		}, func(key ui.Key) { key.Do() })
+		nav.Pick(t, p.Name, t.actions(p), nav.KeyRow, func(key ui.Key) { key.Do() })
 	})}
 	if p, ok := t.list.Selected(); ok {
 		all = append(all, t.actions(p)...)

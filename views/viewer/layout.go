@@ -50,7 +50,7 @@ func (d *drawn) press(x int) bool {
 func (d *drawn) bar(labels []label, x, width int) string {
 	need := 0
 	for _, l := range labels {
-		need += len(l.text) + len(ui.Number(l.count)) + 3
+		need += len(l.text) + len(plain.Number(l.count)) + 3
 	}
 	line := "  "
 	for _, l := range labels {
@@ -62,7 +62,7 @@ func (d *drawn) bar(labels []label, x, width int) string {
 			text = theme.Accent.Render(theme.Dot+" ") + text
 		}
 		if l.count > 0 && need+2 <= width {
-			text += " " + theme.Muted.Render(ui.Number(l.count))
+			text += " " + theme.Muted.Render(plain.Number(l.count))
 		}
 		l.start = x + ui.Width(line)
 		l.end = l.start + ui.Width(text)
