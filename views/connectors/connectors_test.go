@@ -1,18 +1,24 @@
 package connectors_test
 
 import (
+	"context"
+	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"patchbay/base/model"
+	"patchbay/base/protocol"
 	"patchbay/client/registry/registrytest"
 	"patchbay/core/discover"
 	"patchbay/core/org"
+	"patchbay/core/toolset"
 	"patchbay/e2e/oauthtest"
 	"patchbay/e2e/viewtest"
+	"patchbay/server/mcpserve"
 	"patchbay/views/connectors"
 	"patchbay/views/nav/navtest"
 )
@@ -94,6 +100,31 @@ func TestANewerVersionShows(t *testing.T) {
 	}})
 	viewtest.Must(t, err)
 	navtest.Open(t, connectors.New(o)).See("↑ 1.10.0 untested", "is in the registry")
+}
+
+// endlessLists is a library that never answers, so that its server never finishes starting.
+type endlessLists struct{ mcpserve.Library }
+
+func (endlessLists) List(ctx context.Context, _ protocol.List) ([]json.RawMessage, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func (endlessLists) Notify(string, json.RawMessage) {}
+
+func TestTheRowLearnsFromAViewerThatWasLeftDuringItsStart(t *testing.T) {
+	o := viewtest.Org(t)
+	tools := toolset.Funcs{{Tool: model.NewTool("find", "Finds", model.Reads, `{"type":"object"}`)}}
+	mcp := mcpserve.New(mcpserve.Options{Name: "slow", Tools: tools, Library: endlessLists{}})
+	server := httptest.NewServer(mcp)
+	t.Cleanup(server.Close)
+	t.Cleanup(mcp.Close)
+	viewtest.Add(t, o, "slow", server.URL, "")
+	// The list's reading races the server's stop, so one round proves little.
+	for range 40 {
+		navtest.Open(t, connectors.New(o)).See("untested").Press("enter").See("1 tool").Press("esc").See("1 allowed")
+		viewtest.Must(t, o.Cache.Drop("slow"))
+	}
 }
 
 func TestTheViewerLeadsThroughTrustAndAMissingKey(t *testing.T) {

@@ -132,6 +132,9 @@ func (p *Page) GoTo(title, id string) {
 // Cmd hands Bubble Tea a command. A message that it returns goes to the screen in front.
 func (p *Page) Cmd(cmd tea.Cmd) { p.host.cmds = append(p.host.cmds, cmd) }
 
+// Changed refreshes the screen in front, even after this one is gone. Any goroutine may call it.
+func (p *Page) Changed() { p.host.Changed() }
+
 // Post runs do on the app's goroutine, in order, unless the screen is gone by then.
 // Any goroutine may call it, and it never blocks.
 func (p *Page) Post(do func()) {

@@ -108,6 +108,9 @@ func (v *Viewer) Close() {
 	if v.Options.Close != nil {
 		v.Options.Close()
 	}
+	if v.server != nil {
+		v.Changed() // a server that was still starting has only now left its tools in the cache
+	}
 }
 
 func (v *Viewer) list() *ui.List[item] { return &v.lists[v.kind] }
