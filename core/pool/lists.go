@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"patchbay/base/model"
 	"patchbay/base/protocol"
@@ -66,6 +67,9 @@ func (m *Member) List(ctx context.Context, list protocol.List) ([]json.RawMessag
 	if _, err := m.Tools(ctx); err != nil {
 		return nil, err
 	}
+	if m.known.Load().Unfinished {
+		_, _ = m.await(ctx) // if it does not start, what is known has to do
+	}
 	m.mu.Lock()
 	r := m.current
 	m.mu.Unlock()
@@ -97,7 +101,8 @@ func (l *lists) items(list protocol.List) []json.RawMessage {
 // relist answers a server's notice that lists have changed, and passes the notice on even if they have not.
 func (m *Member) relist(r *run, outdated ...protocol.List) {
 	before := m.known.Load()
-	m.refresh(r, outdated...)
+	m.fetch(r, outdated...)
+	m.save(r)
 	if now := m.known.Load(); m.observer.Notice != nil && !slices.ContainsFunc(outdated, func(list protocol.List) bool { return differ(before, now, list) }) {
 		m.observer.Notice(outdated[0].Changed, nil)
 	}
@@ -107,9 +112,10 @@ func differ(a, b *lists, list protocol.List) bool {
 	return !slices.EqualFunc(a.items(list), b.items(list), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 }
 
-// refresh fetches lists side by side, and saves all that is known. A list that fails stays as it was.
-func (m *Member) refresh(r *run, wanted ...protocol.List) {
+// fetch gets lists side by side, and reports whether a stop cut any short. A list that fails stays as it was.
+func (m *Member) fetch(r *run, wanted ...protocol.List) (cutShort bool) {
 	var fetching sync.WaitGroup
+	var stopped atomic.Bool
 	for _, list := range wanted {
 		if list != protocol.Tools && !r.session.Offers(list) {
 			m.update(func(next *lists) { delete(next.Lists, list) })
@@ -118,12 +124,18 @@ func (m *Member) refresh(r *run, wanted ...protocol.List) {
 		fetching.Go(func() {
 			if items, err := r.session.List(r.ctx, list); err == nil {
 				m.update(func(next *lists) { next.Lists[list] = items })
-			} else if m.observer.Warning != nil && r.ctx.Err() == nil {
+			} else if r.ctx.Err() != nil {
+				stopped.Store(true)
+			} else if m.observer.Warning != nil {
 				m.observer.Warning("its " + list.Member + " could not be listed: " + err.Error())
 			}
 		})
 	}
 	fetching.Wait()
+	return stopped.Load()
+}
+
+func (m *Member) save(r *run) {
 	if err := m.pool.cache.Save(m.connector.ID, r.stamp, m.known.Load().Entry); err != nil && m.observer.Warning != nil {
 		m.observer.Warning("its tool list could not be cached: " + err.Error())
 	}

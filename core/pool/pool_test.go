@@ -26,6 +26,7 @@ type server struct {
 	starts, calls atomic.Int32
 	writes        atomic.Bool   // the tool no longer says that it is a read
 	arrived, hold chan struct{} // if set, a call reports to the one and waits for the other
+	prompts       chan struct{} // if set, it has a prompt too, and lists it once this is closed
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -34,7 +35,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch gjson.GetBytes(body, "method").Str {
 	case protocol.Initialize:
 		s.starts.Add(1)
-		result = `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}`
+		result = fmt.Sprintf(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":%t}}`, s.prompts != nil)
+	case protocol.Prompts.Method:
+		select {
+		case <-s.prompts:
+			result = `{"prompts":[{"name":"p"}]}`
+		case <-r.Context().Done():
+		}
 	case protocol.ListTools:
 		result = fmt.Sprintf(`{"tools":[{"name":"t","annotations":{"readOnlyHint":%t}}]}`, !s.writes.Load())
 	case protocol.CallTool:
@@ -133,5 +140,25 @@ func TestAReadThatBecameAWriteIsNotCalledOnItsOldLabel(t *testing.T) {
 	s.writes.Store(true)
 	if err := call(t.Context(), m); !model.Is(err, model.Forbidden) || s.calls.Load() != 0 {
 		t.Errorf("got %v, after %d calls", err, s.calls.Load())
+	}
+}
+
+func TestAListThatAStopCutShortIsNotTakenForEmpty(t *testing.T) {
+	s := &server{prompts: make(chan struct{})}
+	first := member(t, s, 0)
+	if err := call(t.Context(), first); err != nil {
+		t.Fatal(err)
+	}
+	first.Close()
+	close(s.prompts)
+	for range 2 {
+		next := first.pool.Add(first.connector, model.Observer{})
+		if prompts, err := next.List(t.Context(), protocol.Prompts); err != nil || len(prompts) != 1 {
+			t.Errorf("got %s, %v", prompts, err)
+		}
+		next.Close()
+	}
+	if starts := s.starts.Load(); starts != 2 {
+		t.Errorf("%d starts, though the second left every list in the cache", starts)
 	}
 }

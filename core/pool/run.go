@@ -183,7 +183,10 @@ func (m *Member) live(r *run, probe bool, subscriptions []string) {
 	}
 	defer r.session.Close()
 	close(r.ready)
-	m.refresh(r, protocol.Prompts, protocol.Resources, protocol.Templates)
+	if cutShort := m.fetch(r, protocol.Prompts, protocol.Resources, protocol.Templates); !cutShort {
+		m.change(func(next *lists) { next.Unfinished = false })
+	}
+	m.save(r)
 	close(r.listed)
 	for _, uri := range subscriptions {
 		_ = r.session.Subscribe(r.ctx, uri)
@@ -215,6 +218,7 @@ func (m *Member) start(r *run, probe bool) (err error) {
 	info := r.session.Info()
 	now := m.update(func(next *lists) {
 		next.Info, next.Lists[protocol.Tools] = info, tools
+		next.Unfinished = before == nil || before.Unfinished
 		next.LegacyOnly = info.Protocol != protocol.Modern && (legacyOnly || !host.Legacy)
 	})
 	tokens := 0

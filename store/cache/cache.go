@@ -30,6 +30,8 @@ type Entry struct {
 	Info model.ServerInfo
 	// LegacyOnly says that the server turned the stateless revision down, so it need not be asked again.
 	LegacyOnly bool
+	// Unfinished says that the server was stopped before it had ever given all its lists. Its tools are whole.
+	Unfinished bool
 	Lists      map[protocol.List][]json.RawMessage
 }
 
@@ -68,6 +70,7 @@ func (t *Tools) Load(id string, stamp func() string) (Entry, bool) {
 			Instructions: field("instructions"), Capabilities: jsonrpc.Get(header, "capabilities"),
 		},
 		LegacyOnly: jsonrpc.IsTrue(jsonrpc.Get(header, "legacyOnly")),
+		Unfinished: jsonrpc.IsTrue(jsonrpc.Get(header, "unfinished")),
 		Lists:      map[protocol.List][]json.RawMessage{},
 	}
 	for line := range bytes.Lines(items) {
@@ -91,7 +94,7 @@ func (t *Tools) Save(id, stamp string, entry Entry) error {
 	header := jsonrpc.NewObject(512+len(items)).Int("version", formatVersion).String("stamp", stamp).String("sum", checksum(items)).
 		String("name", info.Name).String("serverVersion", info.Version).String("protocol", info.Protocol).
 		String("instructions", info.Instructions).Raw("capabilities", info.Capabilities).
-		Raw("legacyOnly", strconv.AppendBool(nil, entry.LegacyOnly)).Close()
+		Raw("legacyOnly", strconv.AppendBool(nil, entry.LegacyOnly)).Raw("unfinished", strconv.AppendBool(nil, entry.Unfinished)).Close()
 	data := append(append(header, '\n'), items...)
 	if old, err := safefile.Read(t.path(id), int64(len(data))); err == nil && bytes.Equal(old, data) {
 		return nil
