@@ -79,7 +79,13 @@ func (c *Connections) localEntry(key model.Connection, stdio bool, config *Confi
 		return clients.Self(append([]string{"serve", "--connection", reference(key)}, orgFlag...)...)
 	}
 	config.Variable = localKeyVariable
-	if running := c.runningDaemon(); running != nil {
+	switch running, folder := c.runningDaemon(); {
+	case folder == "":
+	case folder != c.folder():
+		config.Steps = []string{"Stop the daemon that is running: it serves the org " + home.Short(folder) + ", and refuses this key."}
+	case running == nil:
+		config.Steps = []string{"Stop the daemon that is running: it has no TCP address."}
+	default:
 		config.Steps = []string{"Keep the daemon running at " + running.String() + "."}
 		return daemonEntry(running.Scheme, running.Hostname(), running.Port()), nil
 	}
@@ -94,7 +100,7 @@ func (c *Connections) localEntry(key model.Connection, stdio bool, config *Confi
 	if !listen.Enabled || listen.Port == 0 {
 		daemon = append(daemon, "--listen", net.JoinHostPort(host, port))
 	}
-	config.Steps = []string{"Keep the daemon running: " + plain.ShellWords(daemon...)}
+	config.Steps = append(config.Steps, "Keep the daemon running: "+plain.ShellWords(daemon...))
 	return daemonEntry(scheme, host, port), err
 }
 
@@ -105,16 +111,18 @@ func daemonEntry(scheme, host, port string) clients.Entry {
 	return clients.Entry{URL: scheme + "://" + net.JoinHostPort(host, port) + workspace.MCPPath, BearerVar: localKeyVariable}
 }
 
-// runningDaemon is where this home's daemon listens on TCP, or nil. A killed one leaves its files, so its socket must answer.
-func (c *Connections) runningDaemon() *url.URL {
+// runningDaemon is where this home's daemon listens on TCP, if it does, and the org that it serves.
+// A killed one leaves its files, so its socket must answer.
+func (c *Connections) runningDaemon() (address *url.URL, folder string) {
 	conn, err := socket.Dial(c.org.Home.State, home.DaemonSocket)
 	if err != nil {
-		return nil
+		return nil, ""
 	}
 	defer conn.Close()
 	text, _ := os.ReadFile(filepath.Join(c.org.Home.State, home.DaemonURL))
-	address, _ := url.ParseRequestURI(string(text))
-	return address
+	line, folder, _ := strings.Cut(string(text), "\n")
+	address, _ = url.ParseRequestURI(line)
+	return address, folder
 }
 
 func (c *Connections) masheevEntry(key model.Connection, stdio bool, config *Configuration) (clients.Entry, error) {

@@ -246,6 +246,13 @@ func TestAConfigurationNamesTheRunningDaemon(t *testing.T) {
 	if got := r.OK("connections", "config", "bot", "--client", "codex"); !strings.Contains(got, `"`+r.url+`/api/agents/mcp"`) {
 		t.Errorf("with a daemon at %s:\n%s", r.url, got)
 	}
+	other := t.TempDir()
+	r.OK("init", "--org", other)
+	r.issue("other", "--org", other)
+	elsewhere := r.Run("connections", "config", "other", "--client", "codex", "--org", other)
+	if strings.Contains(elsewhere.Stdout, r.url) || !strings.Contains(elsewhere.Stderr, "refuses this key") {
+		t.Errorf("for another org than the daemon's:\n%s%s", elsewhere.Stdout, elsewhere.Stderr)
+	}
 	r.process.Signal(os.Kill)
 	r.process.Wait()
 	if got := r.OK("connections", "config", "bot", "--client", "codex"); !strings.Contains(got, `"http://127.0.0.1:7433/api/agents/mcp"`) {

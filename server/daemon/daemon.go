@@ -75,7 +75,7 @@ func Run(ctx context.Context, o *org.Org, options Options) error {
 		defer tcp.Close()
 		addresses.URL = tcp.url
 	}
-	if err := os.WriteFile(filepath.Join(o.Home.State, home.DaemonURL), []byte(addresses.URL), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(o.Home.State, home.DaemonURL), []byte(addresses.URL+"\n"+org.RealPath(o.Dir)), 0o600); err != nil {
 		return err
 	}
 	options.Ready(addresses)
