@@ -122,6 +122,22 @@ func TestAGrantNeverGrows(t *testing.T) {
 	}
 }
 
+func TestDamagedNotesDoNotKeepALocalKeyAlive(t *testing.T) {
+	r := newRig(t)
+	issued := r.issue("bot")
+	if err := os.WriteFile(filepath.Join(r.org.Home.State, "workspaces.json"), []byte(`{"version": 1,`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	listing := must(r.List(t.Context(), issued.Workspace))
+	if len(listing.Connections) != 1 || len(listing.Warnings) != 1 {
+		t.Fatalf("got %+v", listing)
+	}
+	remarks := must(r.Revoke(t.Context(), issued.Workspace, listing.Connections[0]))
+	if left := must(r.List(t.Context(), issued.Workspace)).Connections; len(left) != 0 || !strings.Contains(remarks[0], "workspaces.json") {
+		t.Errorf("%v are left, with the remarks %q", left, remarks)
+	}
+}
+
 func TestTheRoleLimitsAGrantAtOnce(t *testing.T) {
 	r := newRig(t)
 	_, access := r.admit(r.issue("bot", "files.put"))

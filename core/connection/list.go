@@ -3,6 +3,7 @@ package connection
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -25,23 +26,15 @@ const WhenEmpty = "Only the signed-in account's keys for this workspace show, an
 // List returns a workspace's agent keys and OAuth connections. Those whose workspace
 // Masheev does not disclose are listed too, with none. If Masheev fails, the error comes with those that patchbay holds.
 func (c *Connections) List(ctx context.Context, w model.Workspace) (Listing, error) {
+	if w.Local() {
+		return c.listLocal(), nil
+	}
 	notes, err := c.notes()
 	if err != nil {
 		return Listing{}, err
 	}
 	var listing Listing
-	switch {
-	case w.Local():
-		if listing.Connections, err = c.grants.List(c.folder()); err != nil {
-			listing.Warnings = strings.Split(err.Error(), "\n")
-		}
-		for _, known := range notes.Known {
-			if i := indexOf(listing.Connections, known.ID); i >= 0 {
-				listing.Connections[i].SavedAs = known.SavedAs
-			}
-		}
-		return listing, nil
-	case !w.SignedOut:
+	if !w.SignedOut {
 		err = c.Workspaces.WithSession(ctx, func(session *masheev.Session) error {
 			if err := listing.addKeys(ctx, session, notes, w); err != nil {
 				return err
@@ -65,6 +58,22 @@ func (c *Connections) List(ctx context.Context, w model.Workspace) (Listing, err
 	})
 	slices.SortStableFunc(listing.Connections, func(a, b model.Connection) int { return b.CreatedAt.Compare(a.CreatedAt) })
 	return listing, err
+}
+
+// listLocal only warns of a damaged file, so that the keys in the others can still be revoked.
+func (c *Connections) listLocal() (listing Listing) {
+	notes, notesErr := c.notes()
+	var err error
+	listing.Connections, err = c.grants.List(c.folder())
+	if err = errors.Join(err, notesErr); err != nil {
+		listing.Warnings = strings.Split(err.Error(), "\n")
+	}
+	for _, known := range notes.Known {
+		if i := indexOf(listing.Connections, known.ID); i >= 0 {
+			listing.Connections[i].SavedAs = known.SavedAs
+		}
+	}
+	return listing
 }
 
 // forgetEnded drops the notes of keys that were revoked elsewhere, so that nothing warns of their expiry.

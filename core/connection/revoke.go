@@ -13,7 +13,9 @@ import (
 // It returns what the person still has to know or do, a sentence each.
 func (c *Connections) Revoke(ctx context.Context, w model.Workspace, connection model.Connection) ([]string, error) {
 	notes, err := c.notes()
-	if err != nil {
+	if err != nil && w.Local() {
+		return []string{"A copy that was saved to the vault stays there, and no longer works: " + err.Error()}, c.grants.Revoke(connection.ID)
+	} else if err != nil {
 		return nil, err
 	}
 	known, isKnown := knownByID(notes, connection.ID)

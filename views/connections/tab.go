@@ -66,15 +66,13 @@ func (t *Tab) Refresh() {
 		found.api, _ = t.connections.Workspaces.API("")
 		found.overview, err = t.connections.Workspaces.Remembered()
 		return found, err
-	}, func(found place, err error) {
+	}, func(found place, _ error) { // damaged notes leave only the local workspace, whose list warns of them
 		current := found.overview.Current()
 		if current.ID != t.workspace.ID || current.SignedOut != t.workspace.SignedOut {
 			t.clear()
 		}
 		t.overview, t.api, t.workspace = found.overview, found.api, current
-		if err != nil {
-			t.list.Err = err
-		} else if !t.fresh || current.Local() {
+		if !t.fresh || current.Local() {
 			t.fetch()
 		}
 	})
