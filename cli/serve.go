@@ -83,8 +83,10 @@ func (e *env) serve(ctx context.Context, options task.Options, given serveFlags)
 	}
 	log, flushLog := e.lossyLog()
 	defer flushLog()
-	options.Skills, options.Log = true, log
-	offer := gateway.Options{Naming: toolset.ForGateway, Compact: given.compact, ReadOnly: options.ReadOnly}
+	stopping, stop := context.WithCancel(ctx)
+	defer stop()
+	options.Skills, options.Log, options.Stopping = true, log, stopping
+	offer := gateway.Options{Naming: toolset.ForGateway, Compact: given.compact, ReadOnly: options.ReadOnly, Parting: stop}
 	if options.Connector != "" {
 		offer.Naming = toolset.ForConnector
 	}
@@ -100,6 +102,7 @@ func (e *env) serve(ctx context.Context, options task.Options, given serveFlags)
 	} else {
 		gate := connection.New(o).Gate(options.Dir, options.Log)
 		defer gate.Close()
+		gate.Stopping = stopping
 		access, err := gate.AdmitNamed(given.connection)
 		if err != nil {
 			return err

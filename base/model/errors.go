@@ -43,6 +43,7 @@ const (
 	StartFailed     Code = "start_failed"      // the server did not come up
 	TimedOut        Code = "timed_out"
 	Unreachable     Code = "unreachable" // the other side is gone or gave no usable answer
+	Interrupted     Code = "interrupted" // cancelled, and the message says what became of the work
 )
 
 // Error is a failure that a person can act on: what went wrong, and what to do next.

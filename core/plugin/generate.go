@@ -55,9 +55,13 @@ func (h Higgsfield) generate(ctx context.Context, in generateInput, caller model
 		}
 		timeout = time.Duration(*in.TimeoutS * float64(time.Second))
 	}
+	waits := in.Wait == nil || *in.Wait
 	api, err := h.api(ctx)
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("nothing was submitted: %w", ctx.Err())
+		return nil, model.Errorf(model.Interrupted, "nothing was submitted: %w", ctx.Err())
+	}
+	if waits && h.Stopping != nil && h.Stopping.Err() != nil {
+		return nil, model.Errorf(model.ShuttingDown, "nothing was submitted: patchbay is stopping, and could not wait for the result")
 	}
 	if err != nil {
 		return nil, err
@@ -67,7 +71,7 @@ func (h Higgsfield) generate(ctx context.Context, in generateInput, caller model
 		return nil, h.submitFailed(ctx, err)
 	}
 	h.record(caller, GenerateTool, job.RequestID, model.OutcomeSubmitted)
-	if in.Wait != nil && !*in.Wait && ctx.Err() == nil {
+	if !waits && ctx.Err() == nil {
 		return model.JSONResult(unfinished{RequestID: job.RequestID, Status: job.Status}), nil
 	}
 	return h.await(ctx, api, job, timeout, caller)
@@ -99,7 +103,7 @@ func (h Higgsfield) submitFailed(ctx context.Context, err error) error {
 	case status != 0 && status < 500:
 		return explain("take the request", err)
 	case ctx.Err() != nil:
-		unclear := model.Errorf(model.Unreachable, "the submission was interrupted (%w): the request may or may not exist", ctx.Err()).WithFix(neverAgain)
+		unclear := model.Errorf(model.Interrupted, "the submission was interrupted (%w): the request may or may not exist", ctx.Err()).WithFix(neverAgain)
 		h.Warn(model.Explain(unclear)) // a client that has cancelled never reads the answer
 		return unclear
 	}
@@ -152,7 +156,7 @@ func (h Higgsfield) await(ctx context.Context, api higgsfield.API, job higgsfiel
 		return model.JSONResult(unfinished{id, "canceled_by_timeout", "no result after " + plain.Duration(timeout) + ": " + note}), nil
 	}
 	stopped := model.AsError(ctx.Err())
-	stopped.Message = "stopped waiting for request " + id + ": " + note
+	stopped.Code, stopped.Message = model.Interrupted, "stopped waiting for request "+id+": "+note
 	if !cancelled {
 		stopped.Fix = checkLater
 		// An agent client that cancels a call never reads its answer.

@@ -204,6 +204,17 @@ func TestStoppingCancelsAJobWhoseCallerStillWaits(t *testing.T) {
 	wantAll(t, r.call(t.Context(), GenerateTool, fox+"}"), "error:", id, "confirmed the cancel")
 }
 
+func TestOnceStoppingOnlyAJobThatNobodyWaitsForIsSubmitted(t *testing.T) {
+	r := newRig(t)
+	stopping, stop := context.WithCancel(t.Context())
+	stop()
+	r.tools.Stopping = stopping
+	wantAll(t, r.call(t.Context(), GenerateTool, fox+"}"), "nothing was submitted")
+	r.wantCalls("POST", 0)
+	wantAll(t, r.call(t.Context(), GenerateTool, fox+`,"wait":false}`), services.RequestID)
+	r.wantCalls("POST", 1)
+}
+
 func TestBadInputSendsNothing(t *testing.T) {
 	r := newRig(t)
 	for _, path := range []string{"", "fox", "requests/1/cancel", "files/generate-upload-url", "/files/x", "a/../files/x", "a/b?x=1", "a//b",

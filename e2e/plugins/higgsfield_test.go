@@ -158,7 +158,7 @@ func TestEveryWayOfStoppingCancelsTheJob(t *testing.T) {
 			wantAll(t, h.OK("activity"), id)
 			c.stop(p)
 			p.WaitFor("may run on and be billed")
-			if name == "the gateway is terminated" {
+			if name == "the gateway is terminated" || name == "the client leaves" {
 				wantAll(t, p.Wait().Stdout, `"id":2`, "may run on and be billed")
 			}
 			if len(api.Calls(submits)) != 1 || len(api.Calls("/cancel")) != 1 {

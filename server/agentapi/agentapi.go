@@ -133,7 +133,7 @@ func readCall(r *http.Request) (call model.Call, err error) {
 func fail(w http.ResponseWriter, err error) {
 	code := model.AsError(err).Code
 	if errors.Is(err, context.Canceled) {
-		if code = model.ShuttingDown; model.AsError(err).Fix == "" { // one with a fix knows more
+		if code = model.ShuttingDown; !model.Is(err, model.Interrupted) {
 			err = errors.New("the daemon stopped during the call, which may have run")
 		}
 	}

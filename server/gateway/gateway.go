@@ -29,6 +29,8 @@ type Options struct {
 	// Compact offers the four generic tools in place of the task's own.
 	Compact  bool
 	ReadOnly bool // the task has reads only
+	// Parting, which may be nil, is told when a stdio client's input has ended.
+	Parting func()
 }
 
 // New makes the server for a task. Close the server first, then the task.
@@ -49,7 +51,7 @@ func New(t *task.Task, options Options) *mcpserve.Server {
 		}
 	}
 	shelf := &library{task: t, naming: options.Naming}
-	server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: tools, Instructions: instructions, Opened: t.Host, Library: shelf})
+	server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: tools, Instructions: instructions, Opened: t.Host, Library: shelf, Parting: options.Parting})
 	t.OnNotice(func(connector, method string, params json.RawMessage) {
 		if method == protocol.ResourceUpdated {
 			params = shelf.update(connector, params)
@@ -69,7 +71,7 @@ func ForConnection(access *connection.Access, options Options) *mcpserve.Server 
 	if options.Compact {
 		tools = toolset.Compact(toolset.Operations{Guide: operations.Guide, Catalog: operations.Catalog, Execute: execute.Call, ReadOnly: options.ReadOnly})
 	}
-	server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: tools})
+	server := mcpserve.New(mcpserve.Options{Name: "patchbay", Tools: tools, Parting: options.Parting})
 	access.OnChange(func() { server.Notify(protocol.ToolsChanged, nil) })
 	return server
 }

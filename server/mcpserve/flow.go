@@ -73,7 +73,7 @@ func (s *Server) begin(r *request) (work func()) {
 		case last == nil:
 		case f.ctx.Err() != nil && s.life.Err() == nil:
 			last.out.finish(nil)
-		case errors.Is(err, context.Canceled) && s.life.Err() != nil && model.AsError(err).Fix == "": // one with a fix knows more
+		case errors.Is(err, context.Canceled) && s.life.Err() != nil && !model.Is(err, model.Interrupted):
 			last.reply(nil, model.Errorf(model.ShuttingDown, "patchbay is stopping; a call that had begun may have run"))
 		default:
 			last.reply(result, hideEnvelope(err))

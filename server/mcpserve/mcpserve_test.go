@@ -166,3 +166,22 @@ func TestAnHTTPSessionHasItsOwnQuestionsNoticesAndEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestACallHearsOfThePartingWhileItCanStillAnswer(t *testing.T) {
+	parted := make(chan struct{})
+	s := New(Options{Name: "test", Parting: func() { close(parted) }, Tools: toolset.Funcs{{
+		Tool: model.NewTool("wait", "", model.Reads, "{}"),
+		Run: func(ctx context.Context, _ model.Call) (model.Result, error) {
+			select {
+			case <-parted:
+			case <-ctx.Done():
+			}
+			return model.TextResult("in time"), ctx.Err()
+		},
+	}}})
+	var out strings.Builder
+	in := message(1, protocol.Initialize, `"protocolVersion":"2025-11-25","capabilities":{}`) + "\n" + message(2, protocol.CallTool, `"name":"wait"`) + "\n"
+	if err := s.ServeStdio(t.Context(), strings.NewReader(in), &out); err != nil || !strings.Contains(out.String(), "in time") {
+		t.Errorf("got %s, %v", out.String(), err)
+	}
+}

@@ -32,6 +32,8 @@ type Options struct {
 	Library      Library
 	// Opened is told once which client is there, before any request reaches Tools or Library.
 	Opened func(model.Host)
+	// Parting is told when a stdio client's input has ended, before the last answers are waited for.
+	Parting func()
 }
 
 // Library is what a server offers besides tools: prompts, resources and their completions.

@@ -30,6 +30,9 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	var err error
 	select {
 	case err = <-ended:
+		if s.options.Parting != nil {
+			s.options.Parting()
+		}
 		p.cancel(func(f *flow) bool { return f.method == protocol.Listen })
 		s.awaitIdle(ctx)
 	case <-ctx.Done():
