@@ -21,6 +21,7 @@ type login struct {
 	*Auth
 	Options
 	id, item string
+	urlKeys  []string
 	provider *oauth.Provider
 	scopes   []string
 	old, new *record
@@ -40,7 +41,7 @@ func (a *Auth) Login(ctx context.Context, c model.Connector, options Options) (m
 	if err != nil {
 		return model.SignIn{}, err
 	}
-	l := &login{Auth: a, Options: options, id: c.ID, item: a.itemName(c)}
+	l := &login{Auth: a, Options: options, id: c.ID, item: a.itemName(c), urlKeys: model.Placeholders(c.Server.URL)}
 	err = l.prepare(ctx, server)
 	switch {
 	case err != nil:
@@ -271,6 +272,10 @@ func (l *login) finish(ctx context.Context, get func() (oauth.Token, error)) (er
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
+	// The item's name is made of these keys' revisions.
+	if err := l.keys.Pin(ctx, l.urlKeys...); err != nil {
+		return err
+	}
 	return l.locked(ctx, l.item, func() error {
 		if latest, err := l.load(ctx, l.item); err == nil {
 			l.old = latest

@@ -182,6 +182,24 @@ func TestATokenIsBoundToTheKeysInItsURL(t *testing.T) {
 	}
 }
 
+func TestASignInWithAKeyInItsURLOutlastsTheIndex(t *testing.T) {
+	w := newWorld(t, oauthtest.Config{})
+	w.docs.Server.URL = w.provider.Origin + "/${DOCS_PATH}"
+	w.must(w.keys.Set(t.Context(), "DOCS_PATH", "mcp"))
+	w.signIn(Options{})
+	w.must(os.Remove(w.keys.IndexPath()))
+	w.wantState(model.SignedIn)
+	if token, err := w.process().Authorizer(w.docs).Token(t.Context()); token != oauthtest.AccessToken(1) {
+		t.Errorf("got %q, %v", token, err)
+	}
+
+	w.must(w.keys.Set(t.Context(), "DOCS_PATH", "other"))
+	w.must(os.Remove(w.keys.IndexPath()))
+	if token, err := w.process().Authorizer(w.docs).Token(t.Context()); token != "" || err != nil {
+		t.Errorf("another address got %q, %v", token, err)
+	}
+}
+
 func TestAWrongKeyIsNotASignIn(t *testing.T) {
 	w := newWorld(t, oauthtest.Config{})
 	w.provider.Override("/mcp", oauthtest.Answer(401, ""))

@@ -68,11 +68,15 @@ func (v *Vault) rebuild(ctx context.Context, kind model.VaultKind) error {
 	if err != nil {
 		return err
 	}
+	pins, err := readPins(ctx, v.backend(kind), names)
+	if err != nil {
+		return err
+	}
 	return v.editIndex(ctx, func(file *indexFile) error {
 		if revisions := file.revisions(kind); *revisions == nil {
 			*revisions = map[string]string{}
 			for _, name := range names {
-				(*revisions)[name] = newRevision()
+				(*revisions)[name] = cmp.Or(pins[pinPrefix+name], newRevision())
 			}
 		}
 		return nil

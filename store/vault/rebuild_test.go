@@ -47,6 +47,35 @@ func TestALostIndexIsRebuilt(t *testing.T) {
 	}
 }
 
+func TestAPinnedRevisionOutlastsTheIndex(t *testing.T) {
+	t.Setenv(PassphraseVariable, "pass")
+	for _, ring := range []*fakeKeyring{absent(), present()} {
+		v := openWith(home.At(t.TempDir()), ring, nil)
+		revision := func() string {
+			index, err := v.Index()
+			if err != nil {
+				t.Fatal(err)
+			}
+			return index.Revision("K")
+		}
+		for _, next := range []string{"w", ""} {
+			put(t, v, "K", "v")
+			pinned := revision()
+			if err := v.Pin(t.Context(), "K", "ABSENT"); err != nil {
+				t.Fatal(err)
+			}
+			if lose(t, v, "deleted"); revision() != pinned {
+				t.Errorf("the revision went from %s to %s", pinned, revision())
+			}
+			put(t, v, "K", next)
+			if lose(t, v, "deleted"); revision() == pinned {
+				t.Errorf("the value %q has the old one's revision", next)
+			}
+		}
+		wantNames(t, v)
+	}
+}
+
 func TestALostIndexKeepsTheChoiceAndTheOtherVault(t *testing.T) {
 	t.Setenv(PassphraseVariable, "pass")
 	dirs, ring := home.At(t.TempDir()), present()

@@ -100,19 +100,25 @@ func (v *Vault) PutNoted(ctx context.Context, values, notes map[string]string) e
 		if len(values) == 0 {
 			return nil
 		}
-		if err := v.backend(kind).put(ctx, values); err != nil {
-			return err
-		}
-		for name, value := range values {
-			if value != "" {
-				values[name] = newRevision()
-			}
-		}
-		if revisions := *file.revisions(kind); revisions != nil {
-			merge(revisions, values)
-		}
-		return nil
+		revisions := *file.revisions(kind)
+		unpin(values, revisions)
+		return v.write(ctx, kind, revisions, values)
 	})
+}
+
+// write saves values under the vault's lock, and gives them new revisions if there is a list.
+func (v *Vault) write(ctx context.Context, kind model.VaultKind, revisions, values map[string]string) error {
+	if err := v.backend(kind).put(ctx, values); err != nil || revisions == nil {
+		return err
+	}
+	for name, value := range values {
+		if value == "" {
+			delete(revisions, name)
+		} else {
+			revisions[name] = newRevision()
+		}
+	}
+	return nil
 }
 
 // Ready reports whether a secret could be saved now. It chooses the vault if that is
