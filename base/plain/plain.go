@@ -2,8 +2,11 @@
 package plain
 
 import (
+	"bytes"
+	"errors"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	encoding "golang.org/x/text/encoding/unicode"
@@ -15,6 +18,19 @@ func Decode(data []byte) []byte {
 	// The decoders replace what they cannot read, and so never fail.
 	text, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
 	return text
+}
+
+// ErrNotUTF8 is the error of DecodeWhole.
+var ErrNotUTF8 = errors.New("it is not UTF-8 text, and may have been saved as Windows-1252 (ANSI)")
+
+// DecodeWhole is Decode for text of which nothing may be lost. It guesses no other encoding, since
+// their bytes all look alike. A NUL means UTF-32, UTF-16 with no mark, or no text at all.
+func DecodeWhole(data []byte) ([]byte, error) {
+	text := Decode(data)
+	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return nil, ErrNotUTF8
+	}
+	return text, nil
 }
 
 // Text makes s safe for a terminal: no escape sequence, control character or

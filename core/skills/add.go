@@ -123,11 +123,15 @@ func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, fil
 			if len(ids) > 0 && !slices.Contains(ids, c.id) {
 				continue
 			}
-			if skipped := c.obstacle(); skipped != nil {
+			doc, skipped := c.read(source)
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if skipped != nil {
 				a.result.Skipped = append(a.result.Skipped, *skipped)
 				continue
 			}
-			if err := a.checkUnchanged(source, c); err != nil {
+			if err := a.checkUnchanged(c, doc); err != nil {
 				return err
 			}
 			stagings = append(stagings, staging{c, func(scratch skilldir.Scratch) (map[string]string, *model.SkippedSkill) {
@@ -144,14 +148,13 @@ func (a *adding) copyFrom(rootID string, ids []string) func(context.Context, fil
 }
 
 // checkUnchanged compares a skill with what was reviewed. Of several with one id, the first is the one on offer.
-func (a *adding) checkUnchanged(source files, c candidate) error {
+func (a *adding) checkUnchanged(c candidate, doc skilldir.Document) error {
 	reviewed, found := a.reviewed[c.id]
 	if !found {
 		return nil
 	}
 	delete(a.reviewed, c.id)
-	// A file that cannot be read is skipped when it is copied.
-	if doc, err := c.read(source); err == nil && (doc.Body != reviewed.Body || doc.Description != reviewed.Description) {
+	if doc.Body != reviewed.Body || doc.Description != reviewed.Description {
 		return model.Errorf(model.Conflict, "%s has changed since it was listed, so nothing was added", c.id).WithFix("go back, open the source again and read it")
 	}
 	return nil
@@ -183,6 +186,9 @@ func (a *adding) write(ctx context.Context, id, content string) error {
 	}
 	if len(content) > skilldir.MaxFileBytes {
 		return model.Errorf(model.TooLarge, "the skill's content is larger than the limit of 1 MB")
+	}
+	if _, err := decode("the skill's content", []byte(content)); err != nil {
+		return err
 	}
 	return a.install(ctx, []staging{stageText(id, content)})
 }

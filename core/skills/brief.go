@@ -72,7 +72,8 @@ func systemPrompt(orgDir string, role model.Role) (string, error) {
 		return "", model.Errorf(model.BadRequest, "role %s: cannot read its system_prompt %s: %w", role.ID, plain.Cut(plain.Line(name), 80), err).
 			WithFix("system_prompt is the path of a Markdown file inside the org, such as prompts/%s.md", role.ID)
 	}
-	return strings.TrimSpace(strings.ReplaceAll(string(plain.Decode(data)), "\r\n", "\n")), nil
+	text, err := decode(fmt.Sprintf("role %s: its system_prompt %s", role.ID, plain.Line(name)), data)
+	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), err
 }
 
 func readInside(dir, name string) ([]byte, error) {

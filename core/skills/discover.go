@@ -68,7 +68,8 @@ func survey(rootID, prefix string, into *[]model.FoundSkill) func(context.Contex
 		*into = make([]model.FoundSkill, 0, len(candidates))
 		firstWithID := map[string]string{}
 		for _, c := range candidates {
-			skill := model.FoundSkill{ID: c.id, Name: c.id, Path: path.Join(prefix, c.dir), Skipped: c.obstacle()}
+			doc, skipped := c.read(source)
+			skill := model.FoundSkill{ID: c.id, Name: c.id, Path: path.Join(prefix, c.dir), Skipped: skipped}
 			if first, clash := firstWithID[strings.ToLower(c.id)]; clash {
 				skill.Skipped = c.skip(model.SkipExists, "its id clashes with the skill in "+first)
 			} else if skill.Skipped == nil {
@@ -76,8 +77,6 @@ func survey(rootID, prefix string, into *[]model.FoundSkill) func(context.Contex
 			}
 			if skill.Skipped != nil {
 				skill.Warning = "cannot be added: " + skill.Skipped.Detail
-			} else if doc, err := c.read(source); err != nil {
-				skill.Warning = "cannot be read: " + err.Error()
 			} else {
 				skill.Name, skill.Description, skill.Body, skill.Warning = doc.Name, doc.Description, doc.Body, doc.Warning
 			}

@@ -99,9 +99,19 @@ func (c candidate) obstacle() *model.SkippedSkill {
 	return nil
 }
 
-func (c candidate) read(source files) (skilldir.Document, error) {
+// read returns a candidate's SKILL.md, or why it cannot be added to any org.
+func (c candidate) read(source files) (skilldir.Document, *model.SkippedSkill) {
+	if skipped := c.obstacle(); skipped != nil {
+		return skilldir.Document{}, skipped
+	}
 	data, err := source.ReadFile(path.Join(c.dir, c.file.Name()))
-	return skilldir.Parse(c.id, data), err
+	if err == nil {
+		data, err = decode("its SKILL.md", data)
+	}
+	if err != nil {
+		return skilldir.Document{}, c.skip(model.SkipCopyFailed, err.Error())
+	}
+	return skilldir.Parse(c.id, data), nil
 }
 
 func (c candidate) skip(reason model.SkipReason, detail string) *model.SkippedSkill {

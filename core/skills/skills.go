@@ -32,7 +32,7 @@ func List(o *org.Org) ([]model.Skill, error) {
 	for worker := range workers {
 		readers.Go(func() {
 			for i := worker; i < len(names); i += workers {
-				if data, err := dir.Read(names[i]); !model.Is(err, model.NotFound) {
+				if data, err := readText(dir, names[i]); !model.Is(err, model.NotFound) {
 					skills[i] = describe(dir, snapshot, names[i], data)
 					if err = cmp.Or(err, model.CheckID(names[i])); err != nil {
 						skills[i].Warning = err.Error()
@@ -69,7 +69,7 @@ func Get(o *org.Org, id string) (model.Skill, error) {
 		return model.Skill{}, err
 	}
 	skill := describe(dir, snapshot, id, data)
-	skill.Content, skill.Body = string(plain.Decode(data)), skilldir.Parse(id, data).Body
+	skill.Content, skill.Body = string(data), skilldir.Parse(id, data).Body
 	return skill, nil
 }
 
@@ -77,7 +77,25 @@ func read(dir skilldir.Dir, id string) ([]byte, error) {
 	if !isFolderName(id) {
 		return nil, model.Errorf(model.NotFound, "there is no skill %q", id)
 	}
-	return dir.Read(id)
+	return readText(dir, id)
+}
+
+// readText refuses a SKILL.md that a model would get with letters missing.
+func readText(dir skilldir.Dir, id string) ([]byte, error) {
+	data, err := dir.Read(id)
+	if err != nil {
+		return nil, err
+	}
+	return decode(dir.Path(id), data)
+}
+
+// decode has the fix in its message, since a list's warning and a skip's detail show no more than that.
+func decode(name string, data []byte) ([]byte, error) {
+	text, err := plain.DecodeWhole(data)
+	if err != nil {
+		return nil, model.Errorf(model.BadRequest, "%s cannot be used: %w; save it as UTF-8", name, err)
+	}
+	return text, nil
 }
 
 // isFolderName is wider than a valid id, so that a folder with a wrong name can still be shown and removed.
