@@ -112,14 +112,26 @@ func (endlessLists) List(ctx context.Context, _ protocol.List) ([]json.RawMessag
 
 func (endlessLists) Notify(string, json.RawMessage) {}
 
-func TestTheRowLearnsFromAViewerThatWasLeftDuringItsStart(t *testing.T) {
+func withEndlessLists(t *testing.T) *org.Org {
 	o := viewtest.Org(t)
-	tools := toolset.Funcs{{Tool: model.NewTool("find", "Finds", model.Reads, `{"type":"object"}`)}}
+	tools := toolset.Funcs{{
+		Tool: model.NewTool("find", "Finds", model.Reads, `{"type":"object"}`),
+		Run:  func(context.Context, model.Call) (model.Result, error) { return model.TextResult("found it"), nil },
+	}}
 	mcp := mcpserve.New(mcpserve.Options{Name: "slow", Tools: tools, Library: endlessLists{}})
 	server := httptest.NewServer(mcp)
 	t.Cleanup(server.Close)
 	t.Cleanup(mcp.Close)
 	viewtest.Add(t, o, "slow", server.URL, "")
+	return o
+}
+
+func TestAToolCanBeCalledOnceItIsCountedThoughPromptsAreSlow(t *testing.T) {
+	navtest.Open(t, connectors.New(withEndlessLists(t))).See("untested").Press("enter").See("1 tool").Press("enter").See("found it")
+}
+
+func TestTheRowLearnsFromAViewerThatWasLeftDuringItsStart(t *testing.T) {
+	o := withEndlessLists(t)
 	// The list's reading races the server's stop, so one round proves little.
 	for range 40 {
 		navtest.Open(t, connectors.New(o)).See("untested").Press("enter").See("1 tool").Press("esc").See("1 allowed")

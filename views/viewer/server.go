@@ -32,6 +32,7 @@ type server struct {
 	stop     func()       // the start that is under way
 	began    time.Time
 	steps    card.Steps
+	listed   *model.Step // the last step, held back until the tools that it counts can be shown with it
 	up       bool
 	err      error  // why it did not start
 	warning  string // the latest
@@ -79,7 +80,7 @@ func (v *Viewer) start() {
 	s := v.server
 	s.stop()
 	previous := s.member
-	s.steps, s.up, s.err, s.warning, s.began = card.Steps{}, false, nil, "", time.Now()
+	s.steps, s.listed, s.up, s.err, s.warning, s.began = card.Steps{}, nil, false, nil, "", time.Now()
 	var heldBack string
 	s.stop = nav.Do(v, func(context.Context) (model.Connector, error) {
 		if previous != nil {
@@ -102,16 +103,17 @@ func (v *Viewer) start() {
 
 func (v *Viewer) started(err error) {
 	s := v.server
-	if s.up, s.err = err == nil, err; err != nil {
+	if err != nil {
+		s.listed, s.up, s.err = nil, false, err
 		s.steps.Fail(err)
 		v.showPane(cardsPane)
 		return
 	}
-	v.loadLists()
+	v.loadLists() // again, now that the prompts and resources are there too
 }
 
 func (v *Viewer) loadLists() {
-	member := v.server.member
+	s, member := v.server, v.server.member
 	nav.Load(v, func(ctx context.Context) (lists [kinds][]item, err error) {
 		listed, err := member.Tools(ctx)
 		lists[tools] = toolItems(listed)
@@ -119,6 +121,10 @@ func (v *Viewer) loadLists() {
 		lists[prompts] = otherItems(prompts, member.Known(protocol.Prompts))
 		return lists, err
 	}, func(lists [kinds][]item, err error) {
+		if s.listed != nil {
+			s.steps.Update(*s.listed)
+			s.listed, s.up = nil, true
+		}
 		first := len(v.lists[tools].Items()) == 0
 		for k, items := range lists {
 			v.setItems(kind(k), items)
@@ -158,7 +164,10 @@ func (v *Viewer) observer() model.Observer {
 	return model.Observer{
 		Step: func(step model.Step) {
 			post(func() {
-				if s.steps.Update(step); step.Kind == model.StepKeys {
+				if step.Kind == model.StepTools && step.Done && step.Err == nil {
+					s.listed = &step
+					v.loadLists()
+				} else if s.steps.Update(step); step.Kind == model.StepKeys {
 					s.warning = ""
 				}
 			})
@@ -169,7 +178,7 @@ func (v *Viewer) observer() model.Observer {
 		Exited:  func(err error) { warn(err.Error() + "; the next call starts it again") },
 		Changed: func() {
 			post(func() {
-				if s.up {
+				if s.up || s.listed != nil {
 					v.loadLists()
 				}
 			})
