@@ -14,7 +14,7 @@ func TestAMissingKeyComesFirstAndCanBeSetAndRemoved(t *testing.T) {
 	viewtest.Add(t, o, "shelf", "https://shelf.test/mcp", "SHELF_TOKEN")
 	const value = "card-0123456789-abcd"
 	app := navtest.Open(t, keys.New(o)).See("▸ ! SHELF_TOKEN", "missing").Press("enter").Paste(value + "\r\n").Gone("0123456789").CheckSizes()
-	app.Press("enter").See("card…abcd").Gone("0123456789").CheckSizes()
+	app.Press("enter").See("Saved SHELF_TOKEN", "card…abcd").Gone("0123456789").CheckSizes()
 	if got := viewtest.Key(t, o, "SHELF_TOKEN"); got != value {
 		t.Errorf("saved %q", got)
 	}
