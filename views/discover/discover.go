@@ -35,9 +35,10 @@ type Tab struct {
 	inOrg    inOrg
 	shown    details
 
-	cancelSync func() // nil unless a sync runs
-	fetched    int
-	trouble    error // of the last sync, or of reading the copy
+	stopReading func()
+	cancelSync  func() // nil unless a sync runs
+	fetched     int
+	trouble     error // of the last sync, or of reading the copy
 }
 
 // listed is an offer's position. It names its offers too, since a sync brings new ones.
@@ -57,7 +58,7 @@ type inOrg struct {
 
 // New makes the tab.
 func New(o *org.Org) *Tab {
-	t := &Tab{org: o}
+	t := &Tab{org: o, stopReading: func() {}}
 	t.list = ui.List[listed]{
 		Noun: "connector", Row: t.row, Detail: t.detail,
 		Find: func(query string) []int { return t.offers.Find(query, t.category) },
@@ -73,7 +74,8 @@ func (t *Tab) Init() {
 }
 
 func (t *Tab) readCopy() {
-	nav.Do(t, func(context.Context) (*discover.Offers, error) { return discover.Open(t.org.Home) }, func(offers *discover.Offers, err error) {
+	t.stopReading() // or an older copy could arrive last
+	t.stopReading = nav.Do(t, func(context.Context) (*discover.Offers, error) { return discover.Open(t.org.Home) }, func(offers *discover.Offers, err error) {
 		t.trouble = err
 		t.show(offers)
 		if !offers.Synced().IsZero() {
