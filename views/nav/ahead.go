@@ -33,7 +33,7 @@ func (h *Host) replay(ahead []tea.Msg) {
 		switch {
 		case asks:
 			return
-		case h.top().page().busy != nil, !isPress, !bound && h.top().Typing():
+		case h.Waiting(), !isPress, !bound && h.top().Typing():
 			h.deliver(msg)
 		case bound && key.Off == "" && (key.IsMotion || key.Label() == "/"):
 			key.Do()

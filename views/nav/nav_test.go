@@ -129,7 +129,9 @@ func TestEscCancelsWorkAndItsAnswerIsDropped(t *testing.T) {
 	}), ui.Bind("f", "fail", func() {
 		one.Run("Trying", func(context.Context) error { return model.Errorf(model.NoKey, "no luck").WithFix("ask nicely") }, nil)
 	})}
-	app := run(t, one).Press("s").See("Cloning, 40%", "esc cancel").Press("f", "esc").Until("the end", ended.Load)
+	app := run(t, one).Press("s").See("Cloning, 40%", "esc cancel")
+	app.Hasty = true
+	app.Press("f", "esc").Until("the end", ended.Load)
 	app.Press("f").See("no luck", "ask nicely").Press("enter").Gone("That did not work")
 }
 
@@ -196,7 +198,9 @@ func waitThen(t *testing.T, release chan error, next func(on *screen)) *navtest.
 	one.keys = []ui.Key{ui.Bind("s", "start", func() {
 		one.Run("Saving", func(context.Context) error { return <-release }, func() { next(one) })
 	})}
-	return run(t, one, newScreen("Two")).Press("s").See("Saving")
+	app := run(t, one, newScreen("Two")).Press("s").See("Saving")
+	app.Hasty = true
+	return app
 }
 
 func TestTextTypedDuringAWaitReachesTheNextForm(t *testing.T) {

@@ -77,6 +77,9 @@ func (p *Page) Run(label string, work func(context.Context) error, done func()) 
 	})
 }
 
+// Waiting reports whether the screen in front waits for work, and so takes no key but esc.
+func (h *Host) Waiting() bool { return h.top().page().busy != nil }
+
 // Progress replaces the label of the work that the screen waits for. Any goroutine may call it.
 func (p *Page) Progress(label string) {
 	p.Post(func() {

@@ -27,6 +27,8 @@ type App struct {
 	Copied string
 	// Quit reports that the app asked to exit.
 	Quit bool
+	// Hasty has keys typed even while the screen waits for work. Otherwise all but esc wait with it.
+	Hasty bool
 
 	t             testing.TB
 	messages      chan tea.Msg
@@ -120,26 +122,35 @@ func (a *App) Press(names ...string) *App {
 		if press.Mod == 0 && ui.IsText(name) {
 			press.Text = string(press.Code)
 		}
+		if name != "esc" {
+			a.awaitKeys()
+		}
 		a.Send(press)
 	}
 	return a
 }
 
+// awaitKeys lets a wait end. What its work changed may show earlier, through a refresh that was under way.
+func (a *App) awaitKeys() *App {
+	a.t.Helper()
+	return a.Until("the screen to take keys", func() bool { return a.Hasty || !a.Host.Waiting() })
+}
+
 // Type presses the keys of a text.
 func (a *App) Type(text string) *App {
 	for _, letter := range text {
-		a.Send(tea.KeyPressMsg{Code: letter, Text: string(letter)})
+		a.awaitKeys().Send(tea.KeyPressMsg{Code: letter, Text: string(letter)})
 	}
 	return a
 }
 
 // Paste pastes a text.
-func (a *App) Paste(text string) *App { return a.Send(tea.PasteMsg{Content: text}) }
+func (a *App) Paste(text string) *App { return a.awaitKeys().Send(tea.PasteMsg{Content: text}) }
 
 // Click waits for a text and clicks where it first shows.
 func (a *App) Click(text string) *App {
 	a.t.Helper()
-	before, _, _ := strings.Cut(a.See(text).Text(), text)
+	before, _, _ := strings.Cut(a.See(text).awaitKeys().Text(), text)
 	x, y := ui.Width(before[strings.LastIndex(before, "\n")+1:]), strings.Count(before, "\n")
 	return a.Send(tea.MouseClickMsg{X: x, Y: y, Button: tea.MouseLeft})
 }
