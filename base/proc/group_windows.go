@@ -9,13 +9,21 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"patchbay/base/model"
 )
 
+// command starts the program suspended, since a child that it made before adopt would be outside the job.
 func command(path string, args []string) (*exec.Cmd, error) {
 	cmd := &exec.Cmd{Path: path, Args: append([]string{path}, args...)}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
-	if ext := strings.ToLower(filepath.Ext(path)); ext != ".cmd" && ext != ".bat" {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW | windows.CREATE_SUSPENDED}
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".exe", ".com":
 		return cmd, nil
+	case ".cmd", ".bat":
+	default:
+		return nil, model.Errorf(model.NoCLI, "cannot run %s: a command on Windows is an .exe, .com, .cmd or .bat file", path).
+			WithFix("for a script, give its interpreter as the command and the script as an argument")
 	}
 	system, err := windows.GetSystemDirectory()
 	if err != nil {
@@ -35,12 +43,24 @@ func adopt(process *os.Process) (group, error) {
 		return 0, err
 	}
 	if err = group(job).limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
-		_ = process.WithHandle(func(handle uintptr) { err = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
+		_ = process.WithHandle(func(handle uintptr) {
+			if err = windows.AssignProcessToJobObject(job, windows.Handle(handle)); err == nil {
+				err = resume(handle)
+			}
+		})
 	}
 	if err != nil {
 		_ = windows.CloseHandle(job)
 	}
 	return group(job), err
+}
+
+// resume goes by the process, since os/exec closes the handle of its first thread.
+func resume(process uintptr) error {
+	if status, _, _ := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(process); uint32(status) != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
 }
 
 func (g group) limit(flags uint32) error {
