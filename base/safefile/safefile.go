@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -26,7 +28,15 @@ const (
 )
 
 // Read returns a file's bytes, or model.TooLarge past limit. A missing file is fs.ErrNotExist.
-func Read(path string, limit int64) ([]byte, error) {
+func Read(path string, limit int64) (data []byte, err error) {
+	err = whenFree(func() (err error) {
+		data, err = read(path, limit)
+		return err
+	})
+	return data, err
+}
+
+func read(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -86,7 +96,7 @@ func replace(path string, data []byte, mode fs.FileMode, durable bool, unchanged
 		err = ErrChanged
 	}
 	if err == nil {
-		err = rename(temp.Name(), path)
+		err = whenFree(func() error { return os.Rename(temp.Name(), path) })
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())
@@ -126,12 +136,13 @@ func target(path string) string {
 	return path
 }
 
-// rename retries on Windows, where it fails while another program has the file open.
-func rename(from, to string) error {
-	err := os.Rename(from, to)
-	for try := 0; err != nil && runtime.GOOS == "windows" && try < 20; try++ {
-		time.Sleep(25 * time.Millisecond)
-		err = os.Rename(from, to)
+// whenFree retries on Windows, which neither replaces a file that is open nor opens one that is being replaced.
+func whenFree(do func() error) error {
+	const sharingViolation = syscall.Errno(32)
+	err := do()
+	for try := 0; runtime.GOOS == "windows" && try < 200 && (errors.Is(err, sharingViolation) || errors.Is(err, fs.ErrPermission)); try++ {
+		time.Sleep(rand.N(10 * time.Millisecond)) // uneven, so as not to keep step with a reader that polls
+		err = do()
 	}
 	return err
 }
