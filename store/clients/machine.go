@@ -52,6 +52,14 @@ func (m Machine) under(parts ...string) string {
 	return filepath.Join(m.Home, filepath.Join(parts...))
 }
 
+// fold makes the spellings of one path equal. Windows ignores case, and VS Code writes c: where other clients write C:.
+func (m Machine) fold(path string) string {
+	if m.OS == "windows" {
+		return strings.ToLower(path)
+	}
+	return path
+}
+
 // find resolves a path of the table: of the choices between bars, the first whose folder is known.
 func (m Machine) find(choices string) []string {
 	for choice := range strings.SplitSeq(choices, "|") {

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"path/filepath"
@@ -54,7 +55,7 @@ func (s *Setup) Below(place *Place) (scopes []*Scope) {
 		return nil
 	}
 	for _, scope := range s.Scopes {
-		if strings.HasPrefix(scope.Project, place.Project+string(filepath.Separator)) && exists(scope.Project) {
+		if strings.HasPrefix(s.machine.fold(scope.Project), s.machine.fold(place.Project)+string(filepath.Separator)) && exists(scope.Project) {
 			scopes = append(scopes, scope)
 		}
 	}
@@ -83,13 +84,17 @@ func (s *Scanner) Opened() (folders []string) {
 
 func (s *Scanner) projectScopes(c *Client, userFiles, projects []string) []*Scope {
 	var scopes []*Scope
-	seen := map[string]bool{}
+	// A client that lists a folder under two spellings keeps two projects there.
+	type project struct{ folder, listedAs string }
+	seen := map[project]bool{}
 	for _, folder := range projects {
 		folder = filepath.Clean(folder)
-		if seen[folder] || !filepath.IsAbs(folder) {
+		p := project{s.Machine.fold(folder), s.listedAs(c, userFiles[0], folder)}
+		if seen[p] || !filepath.IsAbs(folder) {
 			continue
 		}
-		seen[folder] = true
+		seen[p] = true
+		key := splice.Path{c.projectList, cmp.Or(p.listedAs, folder)}
 		scope := &Scope{Project: folder}
 		for _, relative := range c.project {
 			// In the home folder a project's file can be the user's own.
@@ -98,19 +103,40 @@ func (s *Scanner) projectScopes(c *Client, userFiles, projects []string) []*Scop
 			}
 		}
 		if c.localScope {
-			s.addLocalScope(scope, c, userFiles[0])
+			s.addLocalScope(scope, c, userFiles[0], key)
 		} else if c.projectList != "" {
-			s.markUntrusted(scope, c, userFiles[0])
+			s.markUntrusted(scope, c, userFiles[0], key)
 		}
 		scopes = append(scopes, scope)
 	}
 	return scopes
 }
 
-// markUntrusted marks the servers of a project whose config Codex ignores.
-func (s *Scanner) markUntrusted(scope *Scope, c *Client, userFile string) {
+// listedAs returns a folder as a client's list of projects spells it, or "".
+func (s *Scanner) listedAs(c *Client, userFile, folder string) string {
 	user := s.read(userFile, c.syntax)
-	trusted := user.err == nil && string(user.doc.Get(c.projectList, scope.Project, "trust_level")) == `"trusted"`
+	if c.projectList == "" || user.err != nil {
+		return ""
+	}
+	for _, spelling := range []string{filepath.ToSlash(folder), folder} {
+		if len(user.doc.Keys(c.projectList, spelling)) > 0 {
+			return spelling
+		}
+	}
+	if s.Machine.OS == "windows" {
+		for _, spelling := range user.doc.Keys(c.projectList) {
+			if s.Machine.fold(filepath.Clean(spelling)) == s.Machine.fold(folder) {
+				return spelling
+			}
+		}
+	}
+	return ""
+}
+
+// markUntrusted marks the servers of a project whose config Codex ignores.
+func (s *Scanner) markUntrusted(scope *Scope, c *Client, userFile string, key splice.Path) {
+	user := s.read(userFile, c.syntax)
+	trusted := user.err == nil && string(user.doc.Get(key.With("trust_level")...)) == `"trusted"`
 	for _, place := range scope.Places {
 		for i := range place.Servers {
 			place.Servers[i].Unapproved = !trusted
@@ -119,14 +145,10 @@ func (s *Scanner) markUntrusted(scope *Scope, c *Client, userFile string) {
 }
 
 // addLocalScope adds what Claude Code keeps about a project in the user's file.
-func (s *Scanner) addLocalScope(scope *Scope, c *Client, userFile string) {
+func (s *Scanner) addLocalScope(scope *Scope, c *Client, userFile string, key splice.Path) {
 	user := s.read(userFile, c.syntax)
 	if user.err != nil {
 		return
-	}
-	key := splice.Path{c.projectList, scope.Project}
-	if slashed := (splice.Path{c.projectList, filepath.ToSlash(scope.Project)}); len(user.doc.Keys(slashed...)) > 0 {
-		key = slashed
 	}
 	scope.Approves = len(user.doc.Keys(key...)) > 0
 	setting := func(name string) (values []string) {

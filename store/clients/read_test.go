@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func write(t testing.TB, path, text string) string {
 func read(t *testing.T, id, project, entry string) Server {
 	t.Helper()
 	env := map[string]string{"BASE": "https://a.test", "SET": "yes", "HOME": "/u"}
-	return entryReader{machine: machine("linux", "/u", env), client: client(t, id), project: project}.read("a", []byte(entry))
+	return entryReader{machine: machine("linux", "/u", env), client: client(t, id), project: filepath.FromSlash(project)}.read("a", []byte(entry))
 }
 
 func TestUserFilesOnEachSystem(t *testing.T) {
@@ -60,7 +61,7 @@ func TestUserFilesOnEachSystem(t *testing.T) {
 		{"windsurf", "windows", nil, "/u/AppData/Roaming/devin/mcp_config.json"},
 		{"zed", "darwin", nil, "/u/.config/zed/settings.json"},
 	} {
-		if got := preferred(machine(c.system, "/u", c.env).installations(client(t, c.id))[0]); filepath.ToSlash(got) != c.want {
+		if got := preferred(machine(c.system, "/u", c.env).installations(client(t, c.id))[0]); filepath.ToSlash(got[len(filepath.VolumeName(got)):]) != c.want {
 			t.Errorf("%s on %s: %s", c.id, c.system, got)
 		}
 	}
@@ -77,6 +78,34 @@ func TestTheInstallationInUseComesFirst(t *testing.T) {
 		if want := write(t, filepath.Join(home, file), "{}"); preferred(m.installations(client(t, id))[0]) != want {
 			t.Errorf("%s: %q", id, m.installations(client(t, id)))
 		}
+	}
+}
+
+func TestOnWindowsAProjectIsOneHoweverItIsSpelled(t *testing.T) {
+	home := t.TempDir()
+	project := filepath.Join(home, "Proj")
+	other := filepath.Join(home, "proj")
+	quoted := func(folder string) string { return strconv.Quote(folder) }
+	write(t, filepath.Join(project, ".codex/config.toml"), "[mcp_servers.a]\ncommand = 'x'\n")
+	write(t, filepath.Join(home, ".codex/config.toml"), "[projects."+quoted(other)+"]\ntrust_level = 'trusted'\n")
+	local := `{"mcpServers": {"a": {"command": "x"}}}`
+	write(t, filepath.Join(home, ".claude.json"), `{"projects": {`+quoted(project)+`: `+local+`, `+quoted(other)+`: `+local+`}}`)
+	scan := func(system, id string, projects ...string) *Setup {
+		scanner := Scanner{Machine: machine(system, home, nil)}
+		return scanner.Scan(client(t, id), projects)[0]
+	}
+
+	if scopes := scan("windows", "codex", project, other).Scopes[1:]; len(scopes) != 1 || scopes[0].Places[0].Servers[0].Unapproved {
+		t.Errorf("Codex has %d projects, and should have one that it trusts", len(scopes))
+	}
+	if scopes := scan("linux", "codex", project, other).Scopes[1:]; len(scopes) != 2 || !scopes[0].Places[0].Servers[0].Unapproved {
+		t.Errorf("on Linux, Codex has %d projects, and should have two with the first not trusted", len(scopes))
+	}
+	if scopes := scan("windows", "claude-code", project, other).Scopes[1:]; len(scopes) != 2 {
+		t.Errorf("Claude Code lists two projects, and %d are read", len(scopes))
+	}
+	if setup := scan("windows", "codex", other, filepath.Join(project, ".codex")); len(setup.Below(setup.Scopes[1].Places[0])) != 1 {
+		t.Error("a project below is missed")
 	}
 }
 
@@ -97,7 +126,7 @@ func TestEntriesBecomeConnectors(t *testing.T) {
 			URL: "https://a.test", Headers: values{"Authorization": "Bearer ${T}", "A": "b", "C": "${D}"}, TimeoutMS: 300000}},
 		{"cursor", "", `{"command":"npx -y 'a b'"}`, model.Server{Command: "npx", Args: []string{"-y", "a b"}, TimeoutMS: 300000}},
 		{"vscode", "/p", `{"command":"docker","args":["-e","SET","-e","UNSET","${workspaceFolder}${/}x"],"cwd":"${workspaceFolder}","env":{"A":"${env:B}"}}`, model.Server{
-			Command: "docker", Args: []string{"-e", "SET", "-e", "UNSET", "/p/x"}, EnvKeys: []string{"SET"}, Env: values{"A": "${B}"}, TimeoutMS: 300000}},
+			Command: "docker", Args: []string{"-e", "SET", "-e", "UNSET", filepath.FromSlash("/p/x")}, EnvKeys: []string{"SET"}, Env: values{"A": "${B}"}, TimeoutMS: 300000}},
 		{"gemini", "", `{"httpUrl":"https://a.test/%20x%20","headers":{"A":"Bearer $T"},"includeTools":["a","b"],"excludeTools":["b"],"timeout":7}`, model.Server{
 			URL: "https://a.test/%20x%20", Headers: values{"A": "Bearer ${T}"}, Tools: []string{"a"}, TimeoutMS: 7}},
 		{"opencode", "", `{"type":"local","command":["x","y"],"environment":{"A":"{env:B}"}}`, model.Server{Command: "x", Args: []string{"y"}, Env: values{"A": "${B}"}}},

@@ -65,9 +65,10 @@ func (s *Scope) Target() *Place {
 
 // Setup is one installation of a client.
 type Setup struct {
-	Client *Client
-	Scopes []*Scope // the user's first
-	rules  []rule
+	Client  *Client
+	Scopes  []*Scope // the user's first
+	rules   []rule
+	machine Machine
 }
 
 // Places lists the places of all scopes.
@@ -109,7 +110,7 @@ func (s *Scanner) Scan(c *Client, projects []string) []*Setup {
 		for _, file := range files {
 			user.Places = append(user.Places, s.place(c, file, c.key, ""))
 		}
-		setup := &Setup{Client: c, Scopes: []*Scope{user}}
+		setup := &Setup{Client: c, Scopes: []*Scope{user}, machine: s.Machine}
 		if i == 0 && len(c.project) > 0 {
 			setup.Scopes = append(setup.Scopes, s.projectScopes(c, files, projects)...)
 		}

@@ -147,7 +147,7 @@ func (r *entryReader) readStdio() {
 	}
 	slices.Sort(inherited)
 	server.EnvKeys = slices.DeleteFunc(slices.Compact(inherited), func(name string) bool { return server.Env[name] != "" })
-	if folder := r.translate(r.entry.Get("cwd").Str, inCommand); folder != "" && folder != "." && filepath.Clean(folder) != r.project {
+	if folder := r.translate(r.entry.Get("cwd").Str, inCommand); folder != "" && folder != "." && r.machine.fold(filepath.Clean(folder)) != r.machine.fold(r.project) {
 		r.leave("it must start in %s, and a connector starts where its agent does", folder)
 	}
 }
