@@ -68,13 +68,7 @@ func Start(spec Spec) (*Process, error) {
 	p.Stdin, p.Stdout, p.Stderr = inW, outR, errR
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	if err = errors.Join(inErr, outErr, errErr); err == nil {
-		err = explainStart(path, cmd.Start())
-	}
-	if err == nil {
-		if p.group, err = adopt(cmd.Process); err != nil {
-			_ = cmd.Process.Kill()
-			_ = cmd.Wait()
-		}
+		err = p.launch(path, stdout)
 	}
 	if err != nil {
 		closeAll(p.Stdin, p.Stdout, p.Stderr)
@@ -82,6 +76,22 @@ func Start(spec Spec) (*Process, error) {
 	}
 	go p.reap(spec.SpareChildren)
 	return p, nil
+}
+
+func (p *Process) launch(path string, stdout *os.File) error {
+	withdraw, err := announce(stdout)
+	if err != nil {
+		return err
+	}
+	defer withdraw()
+	if err := p.cmd.Start(); err != nil {
+		return explainStart(path, err)
+	}
+	if p.group, err = adopt(p.cmd.Process); err != nil {
+		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Wait()
+	}
+	return err
 }
 
 // explainStart words the two failures of a script that the system blames on the file itself.
