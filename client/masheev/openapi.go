@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -182,12 +183,31 @@ func (d document) inline(out []byte, value gjson.Result, open []string, budget *
 	return append(out, ']')
 }
 
+// checkNames refuses an argument that has no place in the request. Sent without
+// it, a misspelt filter would match everything, and the server could not object.
+func (e Endpoint) checkNames(given map[string]gjson.Result) error {
+	known := slices.Concat(e.inPath, e.inQuery)
+	if e.hasBody {
+		known = append(known, bodyField)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(known, name) {
+			return model.Errorf(model.BadRequest, "%s has no argument %q, so nothing was sent", e.ID, name).
+				WithFix("it takes %s", cmp.Or(strings.Join(known, ", "), "none"))
+		}
+	}
+	return nil
+}
+
 // Call sends one request with the organization key. Anything but a GET is sent at most once.
 func (o OrgKey) Call(ctx context.Context, endpoint Endpoint, args json.RawMessage) (model.Result, error) {
 	if err := checkToken(o.Key); err != nil {
 		return nil, err
 	}
 	given := gjson.ParseBytes(args).Map()
+	if err := endpoint.checkNames(given); err != nil {
+		return nil, err
+	}
 	address := endpoint.url
 	for _, name := range endpoint.inPath {
 		value := given[name].String()
@@ -214,7 +234,7 @@ func (o OrgKey) Call(ctx context.Context, endpoint Endpoint, args json.RawMessag
 		return nil, err
 	}
 	if res.status == http.StatusUnauthorized {
-		return nil, res.failure(endpoint.ID + " failed").WithFix("this transport takes an organization key; an agent key never opens it")
+		return nil, res.failure(endpoint.ID + " failed").WithFix("check that the organization key is whole and still valid; an agent key never opens these tools")
 	}
 	if !res.ok() {
 		return nil, res.failure(endpoint.ID + " failed")
