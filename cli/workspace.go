@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
+	"patchbay/base/plain"
 	"patchbay/core/connection"
 	"patchbay/core/workspace"
 )
@@ -44,10 +45,7 @@ func newWorkspaceLoginCmd(e *env) *cobra.Command {
 				err = e.loginWithPassword(cmd, login, flags)
 			}
 			if model.Is(err, model.NoPassword) {
-				return model.AsError(err).WithFix("there are three other ways, the best first:\n"+
-					"  link by OAuth:                patchbay connections link --url %[1]s\n"+
-					"  import a key from %[2]s:  patchbay connections import NAME --url %[1]s\n"+
-					"  paste your browser's cookie:  patchbay workspace login --cookie --url %[1]s", login.API, login.Dashboard)
+				return model.AsError(err).WithFix("%s", otherWays(login, flags))
 			}
 			if err != nil {
 				return err
@@ -68,6 +66,18 @@ func newWorkspaceLoginCmd(e *env) *cobra.Command {
 	cmd.Flags().StringVar(&flags.dashboard, "dashboard", "", "the dashboard's `URL`, whose origin the API trusts (default: Masheev's, or the API's own)")
 	cmd.MarkFlagsMutuallyExclusive("cookie", "password-stdin")
 	return cmd
+}
+
+// otherWays gives commands that can be run as they stand.
+func otherWays(login *workspace.Login, flags loginFlags) string {
+	api, dashboard := "--url "+plain.ShellWords(login.API), ""
+	if flags.dashboard != "" {
+		dashboard = " --dashboard " + plain.ShellWords(login.Dashboard)
+	}
+	return "there are three other ways, the best first:\n" +
+		"  link by OAuth\n    patchbay connections link " + api + "\n" +
+		"  import a key that you make at " + login.Dashboard + "\n    patchbay connections import NAME " + api + "\n" +
+		"  paste your browser's session cookie\n    patchbay workspace login --cookie " + api + dashboard
 }
 
 func (e *env) loginWithCookie(cmd *cobra.Command, login *workspace.Login) error {
