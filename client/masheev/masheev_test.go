@@ -51,6 +51,15 @@ func TestAWriteInDoubtIsSentOnce(t *testing.T) {
 	}
 }
 
+func TestAnUnknownCertificateNamesItsFix(t *testing.T) {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	_, err := Agent{API: server.URL, Token: "k"}.Execute(t.Context(), "tags.create", nil, false)
+	if !model.Is(err, model.Unreachable) || !strings.Contains(model.Explain(err), "SSL_CERT_FILE") {
+		t.Errorf("err = %v", err)
+	}
+}
+
 func TestAWriteThatNeverLeftIsNotInDoubt(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
@@ -197,6 +206,24 @@ func TestOpenAPIArgumentsStayInTheirPlaces(t *testing.T) {
 	}
 	if _, err := key.Call(t.Context(), endpoints[0], json.RawMessage(`{"id":".."}`)); !model.Is(err, model.BadRequest) {
 		t.Errorf("a path of dots gives %v", err)
+	}
+}
+
+func TestAnOpenAPIArgumentIsNeverDropped(t *testing.T) {
+	api, requests := serve(t, answer(200, sampleDocument))
+	key := OrgKey{API: api, Key: "org-key"}
+	endpoints, err := key.Endpoints(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, args := range map[string]string{"tags": `{"id":"a","tags":["x"],"body":{}}`, "next": `{"id":"a","next":"meant for the body"}`} {
+		_, err := key.Call(t.Context(), endpoints[0], json.RawMessage(args))
+		if !model.Is(err, model.BadRequest) || !strings.Contains(err.Error(), `"`+name+`"`) || model.AsError(err).Fix != "it takes id, tag, body" {
+			t.Errorf("%s: %v", args, err)
+		}
+	}
+	if n := requests.Load(); n != 1 {
+		t.Errorf("%d requests, and only the document's is due", n)
 	}
 }
 

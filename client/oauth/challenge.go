@@ -3,6 +3,8 @@ package oauth
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -75,6 +77,9 @@ func httpClient() *http.Client {
 }
 
 func unreachable(host string, err error) error {
-	return model.Errorf(model.Unreachable, "cannot reach %s: %w", host, web.Cause(err)).
-		WithFix("check the address, your network and your proxy settings, and try again")
+	fix := "check the address, your network and your proxy settings, and try again"
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		fix = "check the address; for a private certificate authority, such as a proxy's, set SSL_CERT_FILE"
+	}
+	return model.Errorf(model.Unreachable, "cannot reach %s: %w", host, web.Cause(err)).WithFix("%s", fix)
 }

@@ -1,10 +1,14 @@
 package oauth
 
 import (
+	"net/http/httptest"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"patchbay/base/model"
 )
 
 func TestWhichAddressesAServerMayName(t *testing.T) {
@@ -41,5 +45,13 @@ func TestTheBearerChallengeIsFoundAmongOthers(t *testing.T) {
 	got := ParseChallenge([]string{`"broken`, `Basic realm="a, b", bearer error="insufficient_scope", scope="x y", resource_metadata="https://mcp.test/m"`})
 	if diff := cmp.Diff(Challenge{Metadata: "https://mcp.test/m", Scopes: []string{"x", "y"}, StepUp: true}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAnUnknownCertificateNamesItsFix(t *testing.T) {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	if _, _, err := Probe(t.Context(), server.URL); err == nil || !strings.Contains(model.Explain(err), "SSL_CERT_FILE") {
+		t.Errorf("got %v", err)
 	}
 }
