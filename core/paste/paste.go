@@ -70,6 +70,7 @@ func clean(text string) string {
 
 var (
 	windowsPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s"=])[A-Za-z]:\\[^\\]`) })
+	quoting     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|\\'|"[^"]*"|[^'"\\]+|\\`) })
 	hostAndPath = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\w+://|localhost[:/]|\w[\w-]*(\.[\w-]+)+(:\d+|/))`)
 	})
@@ -77,10 +78,6 @@ var (
 
 func readLine(text string) ([]model.Connector, []string, error) {
 	text = strings.TrimPrefix(text, "env ")
-	// In a line written for Windows, a backslash escapes nothing.
-	if windowsPath().MatchString(text) && !strings.Contains(text, "'") {
-		text = strings.ReplaceAll(text, `\`, `\\`)
-	}
 	server, err := Server(text)
 	if snippet := clientSnippet(server.Args); snippet != "" {
 		return agents.ReadSnippet(snippet, guessID)

@@ -116,3 +116,10 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEditKeepsTheBackslashesOfAWindowsPath(t *testing.T) {
+	got, err := Rewrite(model.Server{}, `'C:\tools\srv.exe' D:\data "C:\Bob's files\new"`)
+	if line := strings.Join(append([]string{got.Command}, got.Args...), "|"); err != nil || line != `C:\tools\srv.exe|D:\data|C:\Bob's files\new` {
+		t.Errorf("got %s, %v", line, err)
+	}
+}

@@ -19,7 +19,7 @@ func Server(text string) (model.Server, error) {
 	}
 	parser := shellwords.NewParser()
 	parser.ParseComment = true
-	env, words, err := parser.ParseWithEnvs(text)
+	env, words, err := parser.ParseWithEnvs(keepBackslashes(text))
 	if err != nil {
 		return model.Server{}, model.Errorf(model.BadRequest, "this is not a command line: a quote or a bracket is left open").WithFix("put an argument that holds one in quotes")
 	}
@@ -28,6 +28,22 @@ func Server(text string) (model.Server, error) {
 			WithFix("fill in each <placeholder>, and put an argument that holds such a sign in quotes")
 	}
 	return local(env, words)
+}
+
+// keepBackslashes escapes those of a line written for Windows, where they escape nothing. Single quotes keep theirs anyway.
+func keepBackslashes(text string) string {
+	var outside strings.Builder
+	escaped := quoting().ReplaceAllStringFunc(text, func(piece string) string {
+		if piece[0] == '\'' || piece == `\'` {
+			return piece
+		}
+		outside.WriteString(piece)
+		return strings.ReplaceAll(piece, `\`, `\\`)
+	})
+	if windowsPath().MatchString(outside.String()) {
+		return escaped
+	}
+	return text
 }
 
 // Rewrite gives a server the command or address of text, and keeps the rest of its block.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -78,7 +79,12 @@ func (p *Page) Edit(path string, done func()) {
 	}
 	words := []string{editor}
 	if _, err := exec.LookPath(editor); err != nil {
-		if words, _ = shellwords.Parse(editor); len(words) == 0 {
+		// A Windows path's backslashes escape nothing.
+		line := editor
+		if runtime.GOOS == "windows" {
+			line = strings.ReplaceAll(line, `\`, `\\`)
+		}
+		if words, _ = shellwords.Parse(line); len(words) == 0 {
 			fail(err)
 			return
 		}
