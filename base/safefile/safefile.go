@@ -136,6 +136,9 @@ func target(path string) string {
 	return path
 }
 
+// Remove deletes a file that another process may be reading.
+func Remove(path string) error { return whenFree(func() error { return os.Remove(path) }) }
+
 // whenFree retries on Windows, which neither replaces a file that is open nor opens one that is being replaced.
 func whenFree(do func() error) error {
 	const sharingViolation = syscall.Errno(32)

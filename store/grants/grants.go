@@ -160,7 +160,7 @@ func (s *Store) List(org string) ([]model.Connection, error) {
 
 // Revoke removes a grant. One that is gone already is no error.
 func (s *Store) Revoke(id string) error {
-	if err := os.Remove(s.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := safefile.Remove(s.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	_ = os.Remove(s.usedPath(id))
