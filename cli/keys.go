@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/spf13/cobra"
 
 	"patchbay/base/model"
@@ -49,8 +49,9 @@ begins with a dash.`,
 			}
 			// With the value piped in, a passphrase can still be asked for on the terminal.
 			if isTerminal(e.stderr) && !isTerminal(e.stdin) {
-				if terminal, err := os.Open("/dev/tty"); err == nil {
+				if terminal, screen, err := tea.OpenTTY(); err == nil {
 					defer terminal.Close()
+					defer screen.Close()
 					e.stdin = terminal
 				}
 			}

@@ -13,7 +13,7 @@ import (
 	"patchbay/base/model"
 )
 
-// A running daemon's files in the state folder. The second holds its TCP address, if it has one.
+// A running daemon's files in the state folder. The second holds its TCP address, if any, and on the next line its org.
 const (
 	DaemonSocket = "daemon.sock"
 	DaemonURL    = "daemon.url"
