@@ -2,6 +2,7 @@
 package web
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
 	"net/http"
@@ -118,4 +119,18 @@ func Open(address string) error {
 	}
 	silenceBrowser()
 	return browser.OpenURL(u.String())
+}
+
+// Untrusted reports whether a request failed over the server's certificate, and so was never sent.
+func Untrusted(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted
+}
+
+// Unreachable is the error of a request to whom that got no answer. Fix is for any cause but the certificate.
+func Unreachable(whom string, err error, fix string) *model.Error {
+	if Untrusted(err) {
+		fix = "check the address; for a private certificate authority, such as a proxy's, set SSL_CERT_FILE"
+	}
+	return model.Errorf(model.Unreachable, "cannot reach %s: %w", whom, Cause(err)).WithFix("%s", fix)
 }

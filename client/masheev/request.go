@@ -8,8 +8,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -156,11 +154,7 @@ func sendOnce(ctx context.Context, req request) (*response, error) {
 	case err != nil && limited.Err() != nil:
 		return nil, model.Errorf(model.TimedOut, "%s did not answer within %s", host, timeout).WithFix("try again")
 	case err != nil:
-		fix := "check the address and your network"
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			fix = "check the address; for a private certificate authority, set SSL_CERT_FILE"
-		}
-		return nil, model.Errorf(model.Unreachable, "cannot reach %s: %w", host, web.Cause(err)).WithFix("%s", fix)
+		return nil, web.Unreachable(host, err, "check the address and your network")
 	}
 	res := &response{in.StatusCode, in.Header, body}
 	if req.changes && res.inDoubt() {

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -87,10 +86,9 @@ func explainStatus(response *http.Response, text string) *model.Error {
 }
 
 func unreachable(request *http.Request, err error) error {
-	failure := model.Errorf(model.Unreachable, "cannot reach %s: %w", request.URL.Host, web.Cause(err)).
-		WithFix("check the URL, the network and any proxy")
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return unsent{failure.WithFix("check the URL; for a private certificate authority, set SSL_CERT_FILE")}
+	failure := web.Unreachable(request.URL.Host, err, "check the URL, the network and any proxy")
+	if web.Untrusted(err) {
+		return unsent{failure}
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok && (network.Op == "dial" || network.Op == "proxyconnect") {
 		return unsent{failure}

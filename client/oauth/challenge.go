@@ -3,15 +3,12 @@ package oauth
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"patchbay/base/model"
 	"patchbay/base/web"
 )
 
@@ -77,9 +74,5 @@ func httpClient() *http.Client {
 }
 
 func unreachable(host string, err error) error {
-	fix := "check the address, your network and your proxy settings, and try again"
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		fix = "check the address; for a private certificate authority, such as a proxy's, set SSL_CERT_FILE"
-	}
-	return model.Errorf(model.Unreachable, "cannot reach %s: %w", host, web.Cause(err)).WithFix("%s", fix)
+	return web.Unreachable(host, err, "check the address, your network and your proxy settings, and try again")
 }

@@ -198,7 +198,7 @@ func (c *Client) refusal(response *http.Response) error {
 const checkAddress = "check that PATCHBAY_REGISTRY_URL, if you set it, is the address of an MCP registry"
 
 func (c *Client) unreachable(err error) error {
-	return model.Errorf(model.Unreachable, "cannot reach %s: %w", c.Address(), web.Cause(err)).WithFix("check your network, then try again")
+	return web.Unreachable(c.Address(), err, "check your network, then try again")
 }
 
 func (c *Client) notARegistry() error {

@@ -63,7 +63,7 @@ func (d *Daemon) exchange(ctx context.Context, method, path string, patience tim
 	request := web.Request{Method: method, URL: d.address + path + "?org=" + url.QueryEscape(d.org), Authorization: "Bearer " + d.token}
 	response, err := request.Send(ctx)
 	if err != nil {
-		return model.Errorf(model.Unreachable, "cannot reach the daemon: %w", err).WithFix("check the URL, and that `patchbay daemon --listen` runs there")
+		return web.Unreachable("the daemon at "+d.address, err, "check the URL, and that `patchbay daemon --listen` runs there")
 	}
 	defer response.Body.Close()
 	body, err := web.ReadBody(response.Body, model.MaxMessageBytes)
