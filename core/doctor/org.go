@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"patchbay/base/home"
@@ -33,19 +34,21 @@ func (e *exam) files(context.Context) string {
 			e.addAt(Fault, s.Path(c.ID), err)
 		}
 	}
-	for _, role := range s.Roles {
-		role.Skills = nil // those that are gone are among the problems above
-		if _, err := skills.Prompt(e.org.Dir, role); err != nil {
-			e.addAt(Fault, s.RolePath(role.ID), err)
-		}
-	}
 	all, err := skills.List(e.org)
 	if err != nil {
 		e.add(Fault, "skills", err)
 	}
+	doubtful := map[string]bool{}
 	for _, skill := range all {
-		if skill.Warning != "" {
-			e.addProblem(Warning, &model.Problem{Path: skill.Path, Message: strings.TrimPrefix(skill.Warning, skill.Path+": "), Fix: "give it a frontmatter with a name and a description"})
+		if doubtful[skill.ID] = skill.Warning != ""; doubtful[skill.ID] {
+			e.addProblem(Warning, &model.Problem{Path: skill.Path, Message: strings.TrimPrefix(skill.Warning, skill.Path+": "), Fix: "correct the file"})
+		}
+	}
+	for _, role := range s.Roles {
+		// The rest have just been read, or are gone and among the problems above.
+		role.Skills = slices.DeleteFunc(slices.Clone(role.Skills), func(id string) bool { return !doubtful[id] })
+		if _, err := skills.Prompt(e.org.Dir, role); err != nil {
+			e.addAt(Fault, s.RolePath(role.ID), err)
 		}
 	}
 	if _, err := os.Stat(filepath.Join(e.org.Dir, "org.yaml")); err != nil && len(s.Connectors)+len(s.Roles)+len(s.Problems)+len(all) == 0 {

@@ -194,3 +194,17 @@ func TestThePaletteOpensDoctorAndEnterMends(t *testing.T) {
 	term.Press("enter")
 	term.WaitFor("all is well")
 }
+
+func TestASkillThatCannotBeReadIsAFaultOnceARoleListsIt(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.OK("init")
+	h.Write(filepath.Join(h.Org, "skills/menu/SKILL.md"), "Order a caf\xe9.\n")
+	if got := h.OK("doctor", "--org-only"); !strings.Contains(got, "save it as UTF-8") || strings.Contains(got, "frontmatter") {
+		t.Errorf("in no role:\n%s", got)
+	}
+	h.Write(filepath.Join(h.Org, "roles/qa.yaml"), "role: qa\nskills: [menu]\n")
+	if got := h.Run("doctor", "--org-only"); got.Code != 1 || !strings.Contains(got.Stdout, "qa.yaml") {
+		t.Errorf("in a role: %+v", got)
+	}
+}

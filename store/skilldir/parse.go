@@ -25,14 +25,10 @@ type Document struct {
 	Warning     string // what is wrong with the file
 }
 
-// Parse reads a SKILL.md however it was saved. It never fails: a skill is its body, whatever its fields are.
+// Parse reads a SKILL.md that plain.DecodeWhole accepts. It never fails: a skill is its body, whatever its fields are.
 func Parse(id string, data []byte) Document {
 	var doc Document
 	text := string(plain.Decode(data))
-	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD")
-		doc.Warning = "it is not UTF-8, so some characters are lost: save it as UTF-8"
-	}
 	if strings.Contains(text, "\r") {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
