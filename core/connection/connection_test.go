@@ -128,6 +128,12 @@ func TestDamagedNotesDoNotKeepALocalKeyAlive(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(r.org.Home.State, "workspaces.json"), []byte(`{"version": 1,`), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	if _, _, err := r.Find(t.Context(), "", "bot"); err == nil || !strings.Contains(model.Explain(err), "--workspace local") {
+		t.Errorf("with the current workspace unknown: %v", err)
+	}
+	if _, found, err := r.Find(t.Context(), "local", "bot"); err != nil || found.ID != issued.ID {
+		t.Errorf("found %+v, %v", found, err)
+	}
 	listing := must(r.List(t.Context(), issued.Workspace))
 	if len(listing.Connections) != 1 || len(listing.Warnings) != 1 {
 		t.Fatalf("got %+v", listing)

@@ -127,8 +127,14 @@ func (w *Workspaces) Refresh(ctx context.Context) (Overview, error) {
 // Find returns the workspace with this slug or id, or the current one for no name.
 func (w *Workspaces) Find(ctx context.Context, name string) (model.Workspace, error) {
 	overview, err := w.Remembered()
-	if err != nil || name == "" {
-		return overview.Current(), err
+	switch {
+	case strings.EqualFold(name, model.LocalWorkspace): // it needs no notes, and its keys must stay revocable
+		return overview.Workspaces[0], nil
+	case err != nil:
+		failure := model.AsError(err)
+		return overview.Current(), failure.WithFix("%s; until then only --workspace local works", cmp.Or(failure.Fix, "make the file readable"))
+	case name == "":
+		return overview.Current(), nil
 	}
 	named := func(w model.Workspace) bool { return w.ID == name || strings.EqualFold(w.Slug, name) }
 	if !slices.ContainsFunc(overview.Workspaces, named) {
