@@ -77,14 +77,14 @@ func (e *env) callTool(ctx context.Context, opts callOptions) error {
 	if err != nil {
 		return err
 	}
-	connector, err := o.Connector(opts.id)
+	connector, heldBack, err := o.Approved(opts.id)
 	if err != nil {
 		return err
 	}
 	servers := o.Pool("")
 	defer servers.Close()
 	observer := display.observer(opts.id, opts.verbose)
-	if heldBack := o.HeldBack(opts.id); heldBack != "" {
+	if heldBack != "" {
 		observer.Warning(heldBack)
 	}
 	member := servers.Add(connector, observer)

@@ -74,14 +74,16 @@ func isNewer(latest, held string) bool {
 
 // Update is the request that moves one of an org's connectors to the registry's newer version, with that version's entry.
 func (o *Offers) Update(in *org.Org, id string) (request org.AddRequest, entry model.Entry, err error) {
-	if in.HeldBack(id) != "" {
+	held, heldBack, err := in.Approved(id)
+	if err != nil {
+		return request, entry, err
+	}
+	if heldBack != "" {
 		// The update would be written over it.
 		return request, entry, model.Errorf(model.Untrusted, "a change to %s waits for trust", id).WithFix("review it with `patchbay trust` first")
 	}
 	request = org.AddRequest{Replace: true, KeepTools: true}
-	if request.Connector, err = in.Connector(id); err == nil {
-		request.Connector, entry, err = o.updated(request.Connector)
-	}
+	request.Connector, entry, err = o.updated(held)
 	return request, entry, err
 }
 

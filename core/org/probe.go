@@ -48,13 +48,12 @@ func (o *Org) Test(ctx context.Context, c model.Connector, observer model.Observ
 
 // TestByID tests a connector of the catalog. Only an unknown id is an error: an entry that cannot run fails its test.
 func (o *Org) TestByID(ctx context.Context, id string, observer model.Observer) (model.TestReport, error) {
-	c, err := o.Connector(id)
+	c, heldBack, err := o.Approved(id)
 	if model.Is(err, model.NotFound) {
 		return model.TestReport{}, err
 	} else if err != nil {
 		return model.TestReport{Connector: c, Err: err}, nil
 	}
-	heldBack := o.HeldBack(id)
 	if heldBack != "" && observer.Warning != nil {
 		observer.Warning(heldBack)
 	}

@@ -58,22 +58,33 @@ func (o *Org) Runnable() (*Snapshot, error) {
 	return o.runnable(o.read())
 }
 
-// Connector returns one runnable connector. It reads a single file when that is named after the id.
+// Connector returns one runnable connector.
 func (o *Org) Connector(id string) (model.Connector, error) {
+	c, _, err := o.Approved(id)
+	return c, err
+}
+
+// Approved is Connector for a person to whom the version matters: heldBack says so if a change to it waits for trust.
+func (o *Org) Approved(id string) (c model.Connector, heldBack string, err error) {
+	s, err := o.runnableWith(id)
+	if err != nil {
+		return c, "", err
+	}
+	if c, err = s.Connector(id); err == nil && s.Waits(id) {
+		heldBack = "this is the last approved version of " + id + ": a change to it waits for `patchbay trust`"
+	}
+	return c, heldBack, err
+}
+
+// runnableWith reads a single file when that is named after the connector.
+func (o *Org) runnableWith(id string) (*Snapshot, error) {
 	if model.CheckID(id) == nil {
 		if file := o.files.Read(o.files.PlaceOf(files.CatalogFile, id)); file.Connector != nil && file.ID == id {
 			s, _, err := o.withTrust(o.assemble([]*files.File{file}))
-			if err != nil {
-				return model.Connector{}, err
-			}
-			return s.Connector(id)
+			return s, err
 		}
 	}
-	s, err := o.Runnable()
-	if err != nil {
-		return model.Connector{}, err
-	}
-	return s.Connector(id)
+	return o.Runnable()
 }
 
 func (o *Org) read() *Snapshot {

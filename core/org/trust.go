@@ -175,17 +175,6 @@ func diff(before, after string) string {
 	return hunk
 }
 
-// HeldBack says that a connector runs in its last approved version, or is "" if it runs as it is on disk.
-func (o *Org) HeldBack(id string) string {
-	if !o.files.UnderGit() {
-		return ""
-	}
-	if s, err := o.Load(); err != nil || !s.Waits(id) {
-		return ""
-	}
-	return "this is the last approved version of " + id + ": a change to it waits for `patchbay trust`"
-}
-
 // Trust approves the changes that were shown. It refuses if one of them has changed again since.
 func (o *Org) Trust(ctx context.Context, shown []model.Change) error {
 	return o.edit(ctx, func(tx *transaction) error {

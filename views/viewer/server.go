@@ -82,12 +82,12 @@ func (v *Viewer) start() {
 	previous := s.member
 	s.steps, s.listed, s.up, s.err, s.warning, s.began = card.Steps{}, nil, false, nil, "", time.Now()
 	var heldBack string
-	s.stop = nav.Do(v, func(context.Context) (model.Connector, error) {
+	s.stop = nav.Do(v, func(context.Context) (connector model.Connector, err error) {
 		if previous != nil {
 			previous.Close()
 		}
-		heldBack = s.org.HeldBack(s.id)
-		return s.org.Connector(s.id)
+		connector, heldBack, err = s.org.Approved(s.id)
+		return connector, err
 	}, func(connector model.Connector, err error) {
 		if s.heldBack = ""; err != nil {
 			v.started(err)
