@@ -52,6 +52,17 @@ func TestPayloadsPassByteForByte(t *testing.T) {
 	})
 }
 
+func TestFindIsGet(t *testing.T) {
+	word := rapid.SampledFrom([]string{"resultType", "mimeType", "Type", "TTyType", "result", "T"})
+	rapid.Check(t, func(t *rapid.T) {
+		text, _ := json.Marshal(rapid.MapOf(word, word).Draw(t, "object"))
+		name := word.Draw(t, "name")
+		if got, want := Find(text, name), Get(text, name); !bytes.Equal(got, want) {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	})
+}
+
 func TestEditsChangeOneMemberOnly(t *testing.T) {
 	decode := func(t *rapid.T, data []byte) (members map[string]json.RawMessage) {
 		if err := json.Unmarshal(data, &members); err != nil {

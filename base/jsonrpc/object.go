@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,10 +50,19 @@ func Get(object []byte, path ...string) json.RawMessage {
 
 // Find is Get for a member that a large object usually lacks: one quick search then spares the walk.
 func Find(object []byte, name string) json.RawMessage {
-	if !bytes.Contains(object, []byte(name)) {
-		return nil
+	// A search stops at each first letter, and capitals are the rarest.
+	capital := max(strings.IndexFunc(name, unicode.IsUpper), 0)
+	head, tail := []byte(name[:capital]), []byte(name[capital:])
+	for from := 0; from < len(object); from++ {
+		i := bytes.Index(object[from:], tail)
+		if i < 0 {
+			break
+		}
+		if from += i; bytes.HasSuffix(object[:from], head) {
+			return Get(object, name)
+		}
 	}
-	return Get(object, name)
+	return nil
 }
 
 // String decodes a JSON string. Anything else gives "".
