@@ -135,7 +135,7 @@ func TestDamagedNotesDoNotKeepALocalKeyAlive(t *testing.T) {
 		t.Errorf("found %+v, %v", found, err)
 	}
 	listing := must(r.List(t.Context(), issued.Workspace))
-	if len(listing.Connections) != 1 || len(listing.Warnings) != 1 {
+	if len(listing.Connections) != 1 || len(listing.Warnings) != 1 || !strings.Contains(listing.Warnings[0], "delete it") {
 		t.Fatalf("got %+v", listing)
 	}
 	remarks := must(r.Revoke(t.Context(), issued.Workspace, listing.Connections[0]))

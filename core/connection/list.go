@@ -66,7 +66,7 @@ func (c *Connections) listLocal() (listing Listing) {
 	var err error
 	listing.Connections, err = c.grants.List(c.folder())
 	if err = errors.Join(err, notesErr); err != nil {
-		listing.Warnings = strings.Split(err.Error(), "\n")
+		listing.Warnings = strings.Split(strings.TrimSuffix(err.Error()+"; "+model.AsError(err).Fix, "; "), "\n")
 	}
 	for _, known := range notes.Known {
 		if i := indexOf(listing.Connections, known.ID); i >= 0 {

@@ -14,7 +14,7 @@ import (
 func (c *Connections) Revoke(ctx context.Context, w model.Workspace, connection model.Connection) ([]string, error) {
 	notes, err := c.notes()
 	if err != nil && w.Local() {
-		return []string{"A copy that was saved to the vault stays there, and no longer works: " + err.Error()}, c.grants.Revoke(connection.ID)
+		return []string{"If you saved the key to the vault, remove that copy yourself, since " + err.Error()}, c.grants.Revoke(connection.ID)
 	} else if err != nil {
 		return nil, err
 	}
