@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"patchbay/base/model"
+	"patchbay/base/protocol"
 	"patchbay/base/redact"
 )
 
@@ -223,5 +224,34 @@ func TestOpeningWaitsOutAShortRateLimit(t *testing.T) {
 	})
 	if got := callOnce(t, Config{URL: server.URL}, model.Caller{}); got != "done" || server.count("initialize") != 2 {
 		t.Errorf("got %q after %q", got, server.requests)
+	}
+}
+
+func TestAServerThatWakesSlowlyIsNotTakenForALegacyOne(t *testing.T) {
+	for revision, probed := range map[string]func(http.ResponseWriter, gjson.Result){
+		protocol.Modern: func(w http.ResponseWriter, probe gjson.Result) {
+			time.Sleep(probePatience * 5 / 4)
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"supportedVersions":[%q]}}`, probe.Get("id").Raw, protocol.Modern)
+		},
+		"legacy": func(w http.ResponseWriter, _ gjson.Result) { w.WriteHeader(http.StatusAccepted) },
+	} {
+		t.Run(revision, func(t *testing.T) {
+			t.Parallel()
+			server := newLegacyServer(t, func(w http.ResponseWriter, _ *http.Request, message gjson.Result) bool {
+				isProbe := message.Get("method").Str == protocol.Discover
+				if isProbe {
+					probed(w, message)
+				}
+				return isProbe
+			})
+			session, err := Open(t.Context(), Config{URL: server.URL})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer session.Close()
+			if got := session.Info().Protocol; (got == protocol.Modern) != (revision == protocol.Modern) {
+				t.Errorf("it speaks %s", got)
+			}
+		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"sync"
@@ -17,8 +18,13 @@ import (
 	"patchbay/base/redact"
 )
 
-// probePatience is how long server/discover may go unanswered before initialize is sent after it.
-const probePatience = 2 * time.Second
+const (
+	// probePatience is how long server/discover may go unanswered before initialize is sent after it.
+	probePatience = 2 * time.Second
+	// wakePatience is for an HTTP server that has not begun its response, as on a cold start.
+	// One that speaks both eras would take an initialize, and be held to the older one from then on.
+	wakePatience = 10 * time.Second
+)
 
 var errLegacyOnly = errors.New("the server does not speak the stateless revision")
 
@@ -88,6 +94,12 @@ func (s *Session) negotiate(ctx context.Context) (model.ServerInfo, error) {
 
 	probeCtx, dropProbe := context.WithCancel(ctx)
 	defer dropProbe()
+	patience := time.NewTimer(min(wakePatience, s.config.Timeout/3))
+	delivered := func() { patience.Reset(min(probePatience, s.config.Timeout/3)) }
+	if s.config.Command != nil {
+		delivered()
+	}
+	probeCtx = httptrace.WithClientTrace(probeCtx, &httptrace.ClientTrace{GotFirstResponseByte: delivered})
 	probe := make(chan opening, 1)
 	go func() {
 		info, err := s.discover(probeCtx)
@@ -99,7 +111,7 @@ func (s *Session) negotiate(ctx context.Context) (model.ServerInfo, error) {
 			return found.info, found.err
 		}
 		return s.initialize(ctx)
-	case <-time.After(min(probePatience, s.config.Timeout/3)):
+	case <-patience.C:
 	}
 	// Silence is a server that ignores the probe, or one that is still being downloaded.
 	info, err := s.initialize(ctx)
