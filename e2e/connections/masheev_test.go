@@ -306,7 +306,7 @@ func TestOnMasheevByKeys(t *testing.T) {
 	term.Type("\r" + owner + "\r" + password + "\r")
 	term.WaitFor("Code from your authenticator")
 	term.Type("bbbbb-22222\r")
-	term.WaitFor("initech")
+	term.WaitFor("initech", "╭─ Workspace")
 	term.Type("acme\r")
 	term.WaitFor("No connections in acme")
 

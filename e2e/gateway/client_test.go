@@ -210,6 +210,9 @@ func (c *client) answering(tool, arguments, answer string) (question, reply gjso
 	}
 	pause := c.reply(id).Get("result")
 	key := pause.Get("inputRequests.@keys.0").Str
+	if key == "" {
+		return question, c.reply(id)
+	}
 	return pause.Get("inputRequests." + key),
 		c.request("tools/call", callOf(tool, arguments)+`,"requestState":`+pause.Get("requestState").Raw+`,"inputResponses":{"`+key+`":`+answer+`}`)
 }

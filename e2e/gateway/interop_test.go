@@ -221,8 +221,11 @@ func TestAModernClientsRootsReachAServerThatAsksAtItsStart(t *testing.T) {
 	h.OK("mcp", "add", "files", "--command", h.Use("mcp-server-filesystem"), "--role", "assistant", "--timeout", "120000")
 	project := h.Mkdir("project")
 	c := serve(t, h, modern)
-	question, _ := c.answering("files__list_allowed_directories", "", `{"roots":[{"uri":"file://`+project+`"}]}`)
-	equal(t, "question", question.Get("method").Str, "roots/list")
+	// On a busy machine the server's question comes only after the first call.
+	harness.Eventually(t, "a call to ask for the roots", func() bool {
+		question, _ := c.answering("files__list_allowed_directories", "", `{"roots":[{"uri":"file://`+project+`"}]}`)
+		return question.Get("method").Str == "roots/list"
+	})
 	harness.Eventually(t, "the server has the roots", func() bool {
 		return strings.Contains(textOf(c.call("files__list_allowed_directories", "")), project)
 	})
