@@ -56,6 +56,7 @@ func (s *keyStep) save() {
 	issued := s.issued
 	s.tab.fresh = false
 	nav.Wait(s, "Saving", func(ctx context.Context) (string, error) { return s.tab.connections.Save(ctx, &issued) }, func(name string, err error) {
+		s.tab.fresh = false // again, since a list may have been fetched meanwhile
 		if s.issued.Connection.SavedAs = name; err != nil {
 			s.Fail(err)
 		}

@@ -33,6 +33,7 @@ type Tab struct {
 	warnings  []string
 	// fresh keeps a Masheev list from being fetched again each time a dialog closes.
 	fresh, loading bool
+	stopFetching   func()
 	sessionEnded   bool
 	targets        []target
 	width          int // as last drawn
@@ -81,7 +82,10 @@ func (t *Tab) Refresh() {
 func (t *Tab) fetch() {
 	w := t.workspace
 	t.fresh, t.loading = true, !w.Local()
-	nav.Do(t, func(ctx context.Context) (connection.Listing, error) { return t.connections.List(ctx, w) }, func(listing connection.Listing, err error) {
+	if t.stopFetching != nil {
+		t.stopFetching() // or an older list could arrive last
+	}
+	t.stopFetching = nav.Do(t, func(ctx context.Context) (connection.Listing, error) { return t.connections.List(ctx, w) }, func(listing connection.Listing, err error) {
 		if w.ID != t.workspace.ID {
 			return
 		}
