@@ -43,7 +43,7 @@ func TestScreensFitAnySizeAndText(t *testing.T) {
 }
 
 func TestABrokenConfigShowsItsLine(t *testing.T) {
-	navtest.Open(t, New(withCursor(t, "{\n\"mcpServers\": oops}"))).See("needs repair").See("a value is expected")
+	navtest.Open(t, New(withCursor(t, "{\n\"mcpServers\": oops}"))).See("needs repair").Resize(400, 24).See("mcp.json:2: a value is expected")
 }
 
 func TestImportWithoutMoving(t *testing.T) {
