@@ -110,7 +110,7 @@ func TestChangesReachARunningGateway(t *testing.T) {
 	failed(t, c.call("steady__echo", ""), "not among the tools")
 
 	file := h.Org + "/catalog/edited.yaml"
-	h.Write(file, strings.Replace(h.Read(file), "old", "new", 1))
+	h.Write(file, strings.Replace(h.Read(file), "LABEL: old", "LABEL: new", 1))
 	harness.Eventually(t, "the edit is in force", func() bool { return label() == "new" })
 	harness.Eventually(t, "the old server is gone", func() bool { return !alive(starts(edited)[0][0]) })
 
