@@ -20,15 +20,12 @@ func Decode(data []byte) []byte {
 	return text
 }
 
-// ErrNotUTF8 is the error of DecodeWhole.
-var ErrNotUTF8 = errors.New("it is not UTF-8 text, and may have been saved as Windows-1252 (ANSI)")
-
 // DecodeWhole is Decode for text of which nothing may be lost. It guesses no other encoding, since
 // their bytes all look alike. A NUL means UTF-32, UTF-16 with no mark, or no text at all.
 func DecodeWhole(data []byte) ([]byte, error) {
 	text := Decode(data)
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, ErrNotUTF8
+		return nil, errors.New("it is not UTF-8 text, and may have been saved as Windows-1252 (ANSI)")
 	}
 	return text, nil
 }

@@ -87,10 +87,8 @@ func explainStatus(response *http.Response, text string) *model.Error {
 
 func unreachable(request *http.Request, err error) error {
 	failure := web.Unreachable(request.URL.Host, err, "check the URL, the network and any proxy")
-	if web.Untrusted(err) {
-		return unsent{failure}
-	}
-	if network, ok := errors.AsType[*net.OpError](err); ok && (network.Op == "dial" || network.Op == "proxyconnect") {
+	network, ok := errors.AsType[*net.OpError](err)
+	if web.Untrusted(err) || ok && (network.Op == "dial" || network.Op == "proxyconnect") {
 		return unsent{failure}
 	}
 	return failure

@@ -112,12 +112,11 @@ func (v *Vault) write(ctx context.Context, kind model.VaultKind, revisions, valu
 		return err
 	}
 	for name, value := range values {
-		if value == "" {
-			delete(revisions, name)
-		} else {
-			revisions[name] = newRevision()
+		if value != "" {
+			values[name] = newRevision()
 		}
 	}
+	merge(revisions, values)
 	return nil
 }
 

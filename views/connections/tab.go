@@ -47,7 +47,7 @@ type target struct {
 
 // New makes the tab. clients makes the screen of its other section, the agent clients.
 func New(o *org.Org, clients func() nav.Screen) *Tab {
-	t := &Tab{org: o, connections: connection.New(o), clients: clients}
+	t := &Tab{org: o, connections: connection.New(o), clients: clients, stopFetching: func() {}}
 	t.clear()
 	t.Body = &t.list
 	return t
@@ -82,13 +82,8 @@ func (t *Tab) Refresh() {
 func (t *Tab) fetch() {
 	w := t.workspace
 	t.fresh, t.loading = true, !w.Local()
-	if t.stopFetching != nil {
-		t.stopFetching() // or an older list could arrive last
-	}
+	t.stopFetching() // or an older list, perhaps another workspace's, could arrive last
 	t.stopFetching = nav.Do(t, func(ctx context.Context) (connection.Listing, error) { return t.connections.List(ctx, w) }, func(listing connection.Listing, err error) {
-		if w.ID != t.workspace.ID {
-			return
-		}
 		if t.list.SetItems(listing.Connections); t.wanted != "" {
 			t.list.Select(t.wanted)
 			t.wanted = ""
