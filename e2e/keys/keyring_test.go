@@ -23,21 +23,37 @@ func withKeyring(t *testing.T) (*harness.Home, harness.Keyring) {
 	return h, keyring
 }
 
-// askKeyring calls the test's own keyring as another program would.
-func askKeyring(t *testing.T, h *harness.Home, path, method string, args ...string) string {
+const (
+	secrets                 = "org.freedesktop.secrets"
+	login   dbus.ObjectPath = "/org/freedesktop/secrets/collection/login"
+)
+
+// dial connects to the test's own keyring as another program would.
+func dial(t *testing.T, keyring harness.Keyring) (service, collection dbus.BusObject) {
 	t.Helper()
-	args = append([]string{"--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets" + path, method}, args...)
-	out, err := h.Program("/usr/bin/dbus-send", args...).CombinedOutput()
+	bus, err := dbus.Dial(keyring.Address)
 	if err != nil {
-		t.Fatalf("%s: %v: %s", method, err, out)
+		t.Fatal(err)
 	}
-	return string(out)
+	t.Cleanup(func() { _ = bus.Close() })
+	service = bus.Object(secrets, "/org/freedesktop/secrets")
+	// Any other first call can abort GNOME Keyring, which may not know the caller yet.
+	if err := errors.Join(bus.Auth(nil), bus.Hello(), service.Call("org.freedesktop.Secret.Service.ReadAlias", 0, "default").Err); err != nil {
+		t.Fatal(err)
+	}
+	return service, bus.Object(secrets, login)
 }
 
 func TestGnomeKeyringHoldsEachHomesKeys(t *testing.T) {
 	h, keyring := withKeyring(t)
+	_, collection := dial(t, keyring)
 	items := func() int {
-		return strings.Count(askKeyring(t, h, "/collection/login", "org.freedesktop.DBus.Properties.Get", "string:org.freedesktop.Secret.Collection", "string:Items"), "object path")
+		property, err := collection.GetProperty("org.freedesktop.Secret.Collection.Items")
+		if err != nil {
+			t.Fatal(err)
+		}
+		paths, _ := property.Value().([]dbus.ObjectPath)
+		return len(paths)
 	}
 	other := harness.New(t)
 	other.Env["DBUS_SESSION_BUS_ADDRESS"], other.Env["PATCHBAY_VAULT"] = keyring.Address, "keyring"
@@ -54,15 +70,18 @@ func TestGnomeKeyringHoldsEachHomesKeys(t *testing.T) {
 }
 
 func TestALockedKeyringIsNotAMissingKey(t *testing.T) {
-	h, _ := withKeyring(t)
-	askKeyring(t, h, "", "org.freedesktop.Secret.Service.Lock", "array:objpath:/org/freedesktop/secrets/collection/login")
+	h, keyring := withKeyring(t)
+	service, _ := dial(t, keyring)
+	if err := service.Call("org.freedesktop.Secret.Service.Lock", 0, []dbus.ObjectPath{login}).Err; err != nil {
+		t.Fatal(err)
+	}
 	want(t, h.Run("keys", "list"), 0, "locked (vault)", "the OS keyring is locked")
 	want(t, h.Run("keys", "set", "K", "other"), 1, "the OS keyring is locked")
 	given, result := valueOf(h, "K")
 	if want(t, result, 1, "the OS keyring is locked"); given != "" {
 		t.Errorf("the server got %q", given)
 	}
-	unlock(t, h)
+	unlock(t, service)
 	if got, result := valueOf(h, "K"); got != canary {
 		t.Errorf("after unlocking, got %q: %+v", got, result)
 	}
@@ -94,26 +113,16 @@ func TestAStrippedEnvironmentFindsTheKeyringOrSaysWhy(t *testing.T) {
 }
 
 // unlock does what GNOME's dialog would, with the password that with-keyring sets.
-func unlock(t *testing.T, h *harness.Home) {
+func unlock(t *testing.T, service dbus.BusObject) {
 	t.Helper()
-	bus, err := dbus.Dial(h.Env["DBUS_SESSION_BUS_ADDRESS"])
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer bus.Close()
-	if err := errors.Join(bus.Auth(nil), bus.Hello()); err != nil {
-		t.Fatal(err)
-	}
-	service := bus.Object("org.freedesktop.secrets", "/org/freedesktop/secrets")
 	password := struct {
 		Session           dbus.ObjectPath
 		Parameters, Value []byte
 		Type              string
 	}{Value: []byte("throw-away"), Type: "text/plain"}
-	err = service.Call("org.freedesktop.Secret.Service.OpenSession", 0, "plain", dbus.MakeVariant("")).Store(new(dbus.Variant), &password.Session)
+	err := service.Call("org.freedesktop.Secret.Service.OpenSession", 0, "plain", dbus.MakeVariant("")).Store(new(dbus.Variant), &password.Session)
 	if err == nil {
-		err = service.Call("org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface.UnlockWithMasterPassword", 0,
-			dbus.ObjectPath("/org/freedesktop/secrets/collection/login"), password).Err
+		err = service.Call("org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface.UnlockWithMasterPassword", 0, login, password).Err
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/godbus/dbus"
+
 	"patchbay/base/model"
 	"patchbay/store/vault/nobus"
 )
@@ -40,5 +42,29 @@ func TestAMissingBusNamesItsVariable(t *testing.T) {
 		if wantError(t, err, model.VaultFailed, nobus.Address); !errors.Is(err, errNoKeyring) {
 			t.Errorf("%q: %v", address, err)
 		}
+	}
+}
+
+// scriptedService gives its answers in turn. A real keyring gives a wrong one too rarely for a test.
+type scriptedService struct {
+	dbus.BusObject
+	answers []dbus.ObjectPath
+}
+
+func (s *scriptedService) Call(string, dbus.Flags, ...any) *dbus.Call {
+	answer := s.answers[0]
+	s.answers = s.answers[1:]
+	return &dbus.Call{Body: []any{answer}}
+}
+
+func TestAKeyringThatMissesTheFirstCallIsStillFound(t *testing.T) {
+	const login = "/org/freedesktop/secrets/collection/login"
+	for _, answers := range [][]dbus.ObjectPath{{login}, {"/", login}} {
+		if got, err := defaultCollection(&scriptedService{answers: answers}); got != login || err != nil {
+			t.Errorf("after %q, got %q, %v", answers, got, err)
+		}
+	}
+	if _, err := defaultCollection(&scriptedService{answers: []dbus.ObjectPath{"/", "/"}}); !errors.Is(err, errNoKeyring) {
+		t.Errorf("with no collection, got %v", err)
 	}
 }

@@ -45,11 +45,7 @@ func openRing(answered func()) (ring, error) {
 	if err != nil {
 		return nil, errNoKeyring
 	}
-	var collection dbus.ObjectPath
-	err = bus.Object(secretService, "/org/freedesktop/secrets").Call("org.freedesktop.Secret.Service.ReadAlias", 0, "default").Store(&collection)
-	if refusal, ok := errors.AsType[dbus.Error](err); ok && refusal.Name == "org.freedesktop.DBus.Error.ServiceUnknown" || collection == "/" {
-		return nil, errNoKeyring
-	}
+	collection, err := defaultCollection(bus.Object(secretService, "/org/freedesktop/secrets"))
 	if err != nil {
 		return nil, err
 	}
@@ -78,4 +74,19 @@ func openRing(answered func()) (ring, error) {
 		}
 	}
 	return r, nil
+}
+
+// defaultCollection must be a connection's first call. GNOME Keyring now and then handles that one before it
+// knows the caller: here it then finds no collection, so it is asked twice, but other calls make it abort.
+func defaultCollection(service dbus.BusObject) (collection dbus.ObjectPath, err error) {
+	for range 2 {
+		err = service.Call("org.freedesktop.Secret.Service.ReadAlias", 0, "default").Store(&collection)
+		if refusal, ok := errors.AsType[dbus.Error](err); ok && refusal.Name == "org.freedesktop.DBus.Error.ServiceUnknown" {
+			break
+		}
+		if err != nil || collection != "/" {
+			return collection, err
+		}
+	}
+	return "", errNoKeyring
 }
