@@ -165,6 +165,17 @@ func TestWhoMayManageOverTCP(t *testing.T) {
 	owner.expect(list, "", 401)
 }
 
+func TestOnlyTheLogSaysWhyTheTokenCannotBeRead(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.OK("keys", "set", "PATCHBAY_DAEMON_TOKEN", daemonToken)
+	r.Env["PATCHBAY_VAULT_IDENTITY_FILE"] = r.Path("moved-identity")
+	if got := r.start().overTCP(daemonToken).expect("GET /keys", "", 503, "the daemon's log"); strings.Contains(got.body, "moved-identity") {
+		t.Errorf("an unknown caller was told: %s", got.body)
+	}
+	r.process.WaitFor(`cannot read PATCHBAY_DAEMON_TOKEN: .*moved-identity`)
+}
+
 func TestOverTCPOnlyKnownOrgsAreStarted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

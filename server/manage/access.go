@@ -25,6 +25,7 @@ const vaultRest = 5 * time.Second
 type token struct {
 	keys *keys.Keys
 	name string
+	log  func(line string)
 
 	mu       sync.Mutex
 	stamp    string
@@ -40,7 +41,7 @@ func (t *token) check(ctx context.Context, given string) error {
 	if given != "" {
 		wanted := t.current(ctx)
 		if wanted == nil {
-			return model.Errorf(model.VaultFailed, "the daemon cannot read its token from the vault").WithFix("on the daemon's machine, run `patchbay doctor`")
+			return model.Errorf(model.VaultFailed, "the daemon cannot read its token from the vault").WithFix("see the daemon's log for the cause")
 		}
 		if hash := sha256.Sum256([]byte(given)); subtle.ConstantTimeCompare(hash[:], wanted) == 1 {
 			return nil
@@ -62,6 +63,8 @@ func (t *token) current(ctx context.Context) []byte {
 	// The outcome is everybody's, so one caller hanging up must not decide it.
 	found, err := t.keys.Resolve(context.WithoutCancel(ctx), []string{t.name})
 	if err != nil {
+		// The cause is not for a caller who is yet unknown.
+		t.log("cannot read " + t.name + ": " + model.Explain(err))
 		t.failedAt = time.Now()
 		return nil
 	}

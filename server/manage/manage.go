@@ -31,7 +31,7 @@ type API struct {
 
 // New makes the API. What a request leaves running, such as a login, ends with life.
 func New(life context.Context, o *org.Org, tokenKey string, log func(line string)) *API {
-	return &API{org: o, life: life, log: log, board: integration.New(o), token: &token{keys: o.Keys, name: tokenKey}}
+	return &API{org: o, life: life, log: log, board: integration.New(o), token: &token{keys: o.Keys, name: tokenKey, log: log}}
 }
 
 // request is a call that has been let in.
