@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -106,12 +107,16 @@ func (p *Process) watch() {
 		close(p.done)
 	}()
 	p.t.Cleanup(func() {
+		ranOn := !p.Ended()
 		p.Signal(syscall.SIGTERM)
 		select {
 		case <-p.done:
 		case <-time.After(10 * time.Second):
 			p.Signal(os.Kill)
 			<-p.done
+		}
+		if log := p.Stderr.String(); p.t.Failed() && ranOn && log != "" {
+			p.t.Logf("the stderr of %s ends with:\n%s", filepath.Base(p.Cmd.Path), log[max(0, len(log)-600):])
 		}
 	})
 }
