@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -26,4 +27,18 @@ func TestTheTypeScriptSDKReachesARealServer(t *testing.T) {
 		!strings.Contains(got.get("read"), "atlas") || got.get("refused.isError") != "true" {
 		t.Fatalf("%+v", ended)
 	}
+}
+
+func TestTheKeyringIsReadAfterAnUpgradeRemovesTheBinary(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.UseKeyring()
+	r.OK("keys", "set", "PATCHBAY_DAEMON_TOKEN", daemonToken)
+	old := r.Path("old-patchbay")
+	// The shell makes the copy: a file that this process had open for writing could be "busy" in a sibling's fork.
+	r.listen(r.Program("sh", "-c", `cp "$1" "$2" && exec "$2" daemon --listen 127.0.0.1:0`, "sh", harness.Binary(t), old))
+	if err := os.Remove(old); err != nil {
+		t.Fatal(err)
+	}
+	r.overTCP(daemonToken).expect("GET /mcp"+r.inOrg, "", 200)
 }

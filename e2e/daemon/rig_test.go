@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -34,7 +35,11 @@ func newRig(t testing.TB) *rig {
 }
 
 func (r *rig) start(flags ...string) *rig {
-	r.process = harness.Start(r.t, r.Command(append([]string{"daemon", "--listen", "127.0.0.1:0"}, flags...)...))
+	return r.listen(r.Command(append([]string{"daemon", "--listen", "127.0.0.1:0"}, flags...)...))
+}
+
+func (r *rig) listen(daemon *exec.Cmd) *rig {
+	r.process = harness.Start(r.t, daemon)
 	r.url = r.process.WaitFor(`listening on (https?://\S+)\n`)
 	return r
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"runtime"
 	"strings"
 	"time"
 
@@ -92,20 +93,27 @@ func (k *osKeyring) trip(ctx context.Context, req request) (reply, error) {
 
 const orFileFix = " (" + KindVariable + "=file uses a separate, encrypted file instead)"
 
+func ownBinary() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil // still there after an upgrade has removed the file
+	}
+	return os.Executable()
+}
+
 // ask runs the child. Secrets cross only on its stdin and stdout.
 func (k *osKeyring) ask(ctx context.Context, req request) (rep reply, err error) {
 	env, err := keyringEnv()
 	if err != nil {
 		return rep, err
 	}
-	self, err := os.Executable()
+	self, err := ownBinary()
 	if err != nil {
 		return rep, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Env = append(env, nobus.Child+"=1")
+	cmd.Args, cmd.Env = os.Args[:1], append(env, nobus.Child+"=1")
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
