@@ -54,8 +54,10 @@ func (i *Index) Revision(name string) string { return i.revisions[name] }
 // Has reports whether the vault holds the item.
 func (i *Index) Has(name string) bool { return i.Revision(name) != "" }
 
-// Names lists the items in order.
-func (i *Index) Names() []string { return slices.Sorted(maps.Keys(i.revisions)) }
+// Names lists the items in order, without the vault's own pins.
+func (i *Index) Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(i.revisions)), isPin)
+}
 
 // Note returns the note saved under name.
 func (i *Index) Note(name string) string { return i.file.Notes[name] }

@@ -9,6 +9,8 @@ import (
 // A pin is an item that holds another item's revision, which is otherwise only in the index.
 const pinPrefix = "revision/"
 
+func isPin(name string) bool { return strings.HasPrefix(name, pinPrefix) }
+
 // Pin makes the present revisions of items outlast a lost index, for a caller that keeps
 // something under them. A pin goes when its item is saved again or removed.
 func (v *Vault) Pin(ctx context.Context, names ...string) error {
@@ -46,7 +48,7 @@ func unpin(values, revisions map[string]string) {
 
 // readPins returns the values of the pins among names.
 func readPins(ctx context.Context, from backend, names []string) (map[string]string, error) {
-	pins := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, pinPrefix) })
+	pins := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isPin(name) })
 	if len(pins) == 0 {
 		return nil, nil
 	}

@@ -64,6 +64,7 @@ func TestAPinnedRevisionOutlastsTheIndex(t *testing.T) {
 			if err := v.Pin(t.Context(), "K", "ABSENT"); err != nil {
 				t.Fatal(err)
 			}
+			wantNames(t, v, "K")
 			if lose(t, v, "deleted"); revision() != pinned {
 				t.Errorf("the revision went from %s to %s", pinned, revision())
 			}
@@ -72,7 +73,9 @@ func TestAPinnedRevisionOutlastsTheIndex(t *testing.T) {
 				t.Errorf("the value %q has the old one's revision", next)
 			}
 		}
-		wantNames(t, v)
+		if index, err := v.Index(); err != nil || len(index.revisions) > 0 {
+			t.Errorf("a pin outlived its item: %+v, %v", index, err)
+		}
 	}
 }
 
