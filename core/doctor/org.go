@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"patchbay/base/home"
@@ -38,15 +37,13 @@ func (e *exam) files(context.Context) string {
 	if err != nil {
 		e.add(Fault, "skills", err)
 	}
-	doubtful := map[string]bool{}
 	for _, skill := range all {
-		if doubtful[skill.ID] = skill.Warning != ""; doubtful[skill.ID] {
-			e.addProblem(Warning, &model.Problem{Path: skill.Path, Message: strings.TrimPrefix(skill.Warning, skill.Path+": "), Fix: "correct the file"})
+		if skill.Warning != "" {
+			e.addDoubtful(skill)
 		}
 	}
 	for _, role := range s.Roles {
-		// The rest have just been read, or are gone and among the problems above.
-		role.Skills = slices.DeleteFunc(slices.Clone(role.Skills), func(id string) bool { return !doubtful[id] })
+		role.Skills = nil // they have just been read, or are gone and among the problems above
 		if _, err := skills.Prompt(e.org.Dir, role); err != nil {
 			e.addAt(Fault, s.RolePath(role.ID), err)
 		}
@@ -56,6 +53,16 @@ func (e *exam) files(context.Context) string {
 		e.add(Fault, home.Short(e.org.Dir), model.Errorf(model.NotFound, "this folder holds no org").WithFix("name the folder that holds catalog/ and roles/"))
 	}
 	return fmt.Sprintf("%s, %s, %s in %s", plain.Count(len(s.Connectors), "connector"), plain.Count(len(s.Roles), "role"), plain.Count(len(all), "skill"), home.Short(e.org.Dir))
+}
+
+// addDoubtful records a skill's warning, as a fault if it keeps a role from being briefed.
+func (e *exam) addDoubtful(skill model.Skill) {
+	message := strings.TrimLeft(strings.TrimPrefix(skill.Warning, skill.Path), ": ")
+	level, problem := Warning, &model.Problem{Path: skill.Path, Message: message, Fix: "correct the file"}
+	if _, err := skills.Get(e.org, skill.ID); err != nil && len(skill.Roles) > 0 {
+		level, problem.Fix = Fault, "correct the file, or take the skill off "+strings.Join(skill.Roles, ", ")
+	}
+	e.addProblem(level, problem)
 }
 
 // addAt records err as a finding in the file at path.

@@ -204,7 +204,7 @@ func TestASkillThatCannotBeReadIsAFaultOnceARoleListsIt(t *testing.T) {
 		t.Errorf("in no role:\n%s", got)
 	}
 	h.Write(filepath.Join(h.Org, "roles/qa.yaml"), "role: qa\nskills: [menu]\n")
-	if got := h.Run("doctor", "--org-only"); got.Code != 1 || !strings.Contains(got.Stdout, "qa.yaml") {
+	if got := h.Run("doctor", "--org-only"); got.Code != 1 || strings.Contains(got.Stdout, "qa.yaml") || !strings.Contains(got.Stdout, "take the skill off qa") {
 		t.Errorf("in a role: %+v", got)
 	}
 }
