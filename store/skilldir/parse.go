@@ -25,10 +25,10 @@ type Document struct {
 	Warning     string // what is wrong with the file
 }
 
-// Parse reads a SKILL.md that plain.DecodeWhole accepts. It never fails: a skill is its body, whatever its fields are.
+// Parse reads a SKILL.md that plain.DecodeWhole has decoded. It never fails: a skill is its body, whatever its fields are.
 func Parse(id string, data []byte) Document {
 	var doc Document
-	text := string(plain.Decode(data))
+	text := string(data)
 	if strings.Contains(text, "\r") {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}

@@ -51,8 +51,9 @@ func TestHowItWasSavedMakesNoDifference(t *testing.T) {
 		case 3:
 			text, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 		}
-		if got := Parse("id", []byte(text)); got != want {
-			t.Fatalf("got %q, want %q", got, want)
+		data, err := plain.DecodeWhole([]byte(text))
+		if got := Parse("id", data); got != want || err != nil {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
 		}
 	})
 }
@@ -74,7 +75,8 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("\xff\xfe-\x00-\x00-\x00\n"))
 	f.Add([]byte("---\r\nname: a\r\ndescription: b\r\n  c\r\nother: |\r\n  d\r\n---\r\n```\ncode\n```\nBody"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := plain.DecodeWhole(data); err != nil {
+		data, err := plain.DecodeWhole(data)
+		if err != nil {
 			t.Skip()
 		}
 		doc := Parse("id", data)
