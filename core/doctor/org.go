@@ -59,8 +59,10 @@ func (e *exam) files(context.Context) string {
 func (e *exam) addDoubtful(skill model.Skill) {
 	message := strings.TrimLeft(strings.TrimPrefix(skill.Warning, skill.Path), ": ")
 	level, problem := Warning, &model.Problem{Path: skill.Path, Message: message, Fix: "correct the file"}
-	if _, err := skills.Get(e.org, skill.ID); err != nil && len(skill.Roles) > 0 {
-		level, problem.Fix = Fault, "correct the file, or take the skill off "+strings.Join(skill.Roles, ", ")
+	if len(skill.Roles) > 0 {
+		if _, err := skills.Brief(e.org.Dir, model.Role{Skills: []string{skill.ID}}); err != nil {
+			level, problem.Fix = Fault, "correct the file, or take the skill off "+strings.Join(skill.Roles, ", ")
+		}
 	}
 	e.addProblem(level, problem)
 }
